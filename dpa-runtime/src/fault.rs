@@ -1,0 +1,118 @@
+//! Records panics and traps, with a backtrace.
+
+use core::fmt;
+use core::mem::ManuallyDrop;
+use core::panic::{Location, PanicInfo};
+
+use dpa_wire::vocabulary::{Class, Kind};
+
+use crate::ENABLED;
+use crate::backtrace::Backtrace;
+use crate::encode::{Bounded, Encode, Fixed};
+use crate::lane::Lane;
+use crate::port::{Linked, Machine};
+use crate::ring::Ring;
+use crate::site::built_in_site;
+use crate::staged::Staged;
+use crate::state::State;
+
+/// RISC-V's `mcause` values, and from [`SIGNALS`] on the signals that end a native kernel.
+const CAUSES: &str = "enum\t0\tinstruction address misaligned\t1\tinstruction access fault\
+    \t2\tillegal instruction\t3\tbreakpoint\t4\tload address misaligned\t5\tload access fault\
+    \t6\tstore address misaligned\t7\tstore access fault\t8\tenvironment call\t11\tenvironment call\
+    \t12\tinstruction page fault\t13\tload page fault\t15\tstore page fault\
+    \t260\tSIGILL\t261\tSIGTRAP\t262\tSIGABRT\t263\tSIGBUS\t264\tSIGFPE\t267\tSIGSEGV";
+#[cfg(target_os = "linux")]
+pub(crate) const SIGNALS: u64 = 256;
+
+const MAX_MESSAGE: usize = 256;
+const MAX_FILE: usize = 200;
+
+built_in_site! {
+    PANIC, 0, Kind::Panic, Class::FAULT, [
+        ("message", "str", ""), ("file", "str", ""), ("line", "u32", ""), ("backtrace", "backtrace", ""),
+    ]
+}
+built_in_site! {
+    TRAP, 0, Kind::Trap, Class::FAULT, [
+        ("cause", "u64", CAUSES), ("pc", "fix64", "hex"), ("address", "fix64", "hex"),
+        ("backtrace", "backtrace", ""),
+    ]
+}
+
+/// Records a panic, for the `#[panic_handler]` of an image with its own [`Port`](crate::Port).
+///
+/// It goes into the port's current lane, or else one claimed from `ring` for `thread`. The message
+/// is formatted first, so a `Display` impl that panics calls the handler again with the lane intact.
+pub fn record_panic(ring: Ring, thread: u32, info: &PanicInfo) {
+    if ENABLED {
+        let backtrace = Backtrace::from_here();
+        with_lane(ring, thread, |lane| panic(lane, &info.message(), info.location(), backtrace));
+    }
+}
+
+/// Records a trap, for the trap handler of an image with its own [`Port`](crate::Port): `mcause`,
+/// `mepc`, `mtval` and the interrupted code's `s0`. The lane is chosen as by [`record_panic`].
+pub fn record_trap(ring: Ring, thread: u32, cause: u64, pc: usize, address: usize, frame: usize) {
+    if ENABLED {
+        let backtrace = Backtrace::from_trap(pc, frame);
+        with_lane(ring, thread, |lane| trap(lane, cause, pc, address, backtrace));
+    }
+}
+
+/// A second handle to the lane that this thread holds.
+pub(crate) fn current_lane() -> Option<ManuallyDrop<Lane>> {
+    // SAFETY: the port gives a live place that only this thread uses.
+    let writer = unsafe { Linked::current_lane()?.as_ref() }.0.get();
+    // SAFETY: a claim stores the lane there, and its release takes it out.
+    (!writer.is_null()).then(|| ManuallyDrop::new(Lane::new(Some(unsafe { State::new(writer) }))))
+}
+
+pub(crate) fn with_lane(ring: Ring, thread: u32, record: impl FnOnce(&Lane)) {
+    match current_lane() {
+        Some(lane) => record(&lane),
+        None => record(&ring.claim(thread)),
+    }
+}
+
+pub(crate) fn panic(
+    lane: &Lane,
+    message: &dyn fmt::Display,
+    location: Option<&Location>,
+    backtrace: Backtrace,
+) {
+    let message = Staged::<MAX_MESSAGE>::format(message);
+    let (file, line) = location.map_or(("", 0), |at| (at.file(), at.line()));
+    record(lane, |room| {
+        // In the smallest chunks all three shrink, since a fault must never be oversized.
+        let share = (room >> 2).wrapping_sub(Bounded::OVERHEAD);
+        let fields = (
+            message.text(share.wrapping_add(share >> 1)),
+            (end_of(file, share.min(MAX_FILE)), line),
+        );
+        let backtrace = backtrace.within(room.saturating_sub(fields.max_length()));
+        lane.__event(PANIC.id(), (fields, backtrace));
+    });
+}
+
+pub(crate) fn trap(lane: &Lane, cause: u64, pc: usize, address: usize, backtrace: Backtrace) {
+    record(lane, |room| {
+        let fields = (cause, (Fixed(pc), Fixed(address)));
+        let backtrace = backtrace.within(room.saturating_sub(fields.max_length()));
+        lane.__event(TRAP.id(), (fields, backtrace));
+    });
+}
+
+/// Calls `write` with the room that a frame's fields have, and counts the fault.
+fn record(lane: &Lane, write: impl FnOnce(usize)) {
+    if let Some(state) = lane.armed().filter(|_| lane.__enabled(Class::FAULT.bit())) {
+        write(state.capacity());
+    }
+    lane.__fault();
+}
+
+/// A path is cut at its start, where it says least.
+fn end_of(path: &str, max: usize) -> Bounded<'_> {
+    let start = path.ceil_char_boundary(path.len().saturating_sub(max));
+    Bounded::text(path.get(start..).unwrap_or(""), max).cut_by(start)
+}

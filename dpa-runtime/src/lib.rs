@@ -1,0 +1,73 @@
+//! Records events from DPA kernels into a shared ring, for `dpa-trace` to decode.
+//!
+//! A thread [claims](Ring::claim) a [`Lane`] for one activation and hands it to the recording
+//! macros. Recording never waits, allocates, panics or divides, and uses no atomics.
+//!
+//! ```no_run
+//! #![cfg_attr(target_os = "none", no_std, no_main)]
+//! use dpa_runtime::{Exit, board::Thread, event, kernel_enter, kernel_exit, span};
+//!
+//! dpa_runtime::entry!(kernel);
+//!
+//! fn kernel(thread: &Thread) {
+//!     let lane = thread.ring().claim(thread.rank());
+//!     kernel_enter!(&lane, "hello", thread.rank(), thread.count());
+//!     for peer in 0..thread.count() {
+//!         let _span = span!(&lane, "stage", peer: u32);
+//!         event!(&lane, "post", qp: u32 = peer & 63, len: u32 = 128);
+//!     }
+//!     kernel_exit!(&lane, Exit::Finish);
+//! }
+//! ```
+//!
+//! [`entry!`] makes an image for the `native` and `qemu` devices. Any other platform supplies a
+//! [`Port`].
+//!
+//! # Features
+//!
+//! - `crit-only` compiles out every site but those of the classes `fault`, `kernel` and `sync`.
+//! - `off` compiles out all tracing.
+
+#![no_std]
+#![allow(clippy::needless_doctest_main)]
+
+mod backtrace;
+#[cfg(any(target_os = "linux", all(target_os = "none", target_arch = "riscv64")))]
+pub mod board;
+mod encode;
+mod fault;
+mod lane;
+mod macros;
+mod port;
+mod ring;
+mod schema;
+mod site;
+mod span;
+mod staged;
+mod state;
+mod static_ring;
+mod vocabulary;
+mod writer;
+
+pub use fault::{record_panic, record_trap};
+pub use lane::Lane;
+pub use port::{CurrentLane, Port};
+pub use ring::Ring;
+pub use span::Span;
+pub use vocabulary::{Exit, Object, Opcode, Update};
+
+/// Whether any tracing is compiled in.
+const ENABLED: bool = !cfg!(feature = "off");
+
+/// What the macros expand to. Not part of the interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use dpa_macros::record;
+    pub use dpa_wire::ring::Geometry;
+
+    pub use crate::encode::{Bounded, Fixed, typed};
+    pub use crate::port::Machine;
+    pub use crate::site::{Part, Site, length};
+    pub use crate::staged::{Described, Staged};
+    pub use crate::static_ring::{StaticRing, static_ring_rest};
+}

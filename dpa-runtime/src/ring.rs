@@ -1,0 +1,207 @@
+//! Attaching to a ring and leasing its lanes.
+
+use core::fmt;
+use core::marker::PhantomData;
+use core::mem::offset_of;
+use core::num::NonZeroU64;
+use core::ptr::with_exposed_provenance_mut;
+
+use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, Geometry, Header, LINE, MAGIC, STARTUP, Startup};
+use dpa_wire::site::MAX_TABLE;
+
+use crate::lane::Lane;
+use crate::port::{Linked, Machine};
+use crate::state::{Atomic, State, Word};
+use crate::{ENABLED, site};
+
+/// The most lanes that one claim tries.
+const PROBES: u32 = 32;
+
+/// The memory that all threads record into.
+///
+/// The host hands its address to the kernel, or it is a [`static_ring!`](crate::static_ring!).
+pub struct Ring<M: Machine = Linked> {
+    memory: Option<Memory>,
+    machine: PhantomData<fn() -> M>,
+}
+
+/// The address of a formatted ring.
+#[derive(Clone, Copy)]
+struct Memory(NonZeroU64);
+
+impl<M: Machine> Ring<M> {
+    /// Attaches to the ring at `memory`. Each activation may do this anew.
+    ///
+    /// A null or misaligned address, a ring of another format version, and an image whose site
+    /// table is over 1 MiB all give a ring whose claims fail, so the kernel runs untraced.
+    ///
+    /// # Safety
+    ///
+    /// `memory` is null, or points to a ring that the host has formatted. That memory must stay
+    /// valid, and be used for nothing else, while this ring or any lane of it is in use.
+    #[inline]
+    pub unsafe fn attach(memory: *mut u8) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { Self::attach_measured(memory, 0) }
+    }
+
+    /// As [`Self::attach`], for a platform that measures its cycle rate.
+    #[inline]
+    pub(crate) unsafe fn attach_measured(memory: *mut u8, cycle_hz: u64) -> Self {
+        let address = NonZeroU64::new(memory.expose_provenance() as u64);
+        let memory = address.map(Memory).filter(|memory| ENABLED && memory.start::<M>(cycle_hz));
+        Self { memory, machine: PhantomData }
+    }
+
+    /// Leases a lane for one activation of `thread`: the lane of that number if it is free, else
+    /// one of the next few.
+    ///
+    /// It never waits. If it finds none, the failure is counted and the handle is disarmed.
+    #[inline]
+    pub fn claim(self, thread: u32) -> Lane<M> {
+        Lane::new(self.memory.filter(|_| ENABLED).and_then(|memory| memory.claim(thread)))
+    }
+}
+
+impl Memory {
+    /// A word of the lines that are written once.
+    fn word<T: Copy>(self, offset: usize) -> Word<T> {
+        // SAFETY: `attach` was promised a ring, and callers give the offsets of its fields. Only
+        // the thread that won `started` sets any.
+        unsafe { Word::at(self.0.get(), offset) }
+    }
+
+    fn atomic(self, offset: usize) -> Atomic {
+        // SAFETY: `attach` was promised a ring, and callers give offsets in atomics-only lines.
+        unsafe { Atomic::at(self.0.get(), offset) }
+    }
+
+    #[inline]
+    fn geometry(self) -> Geometry {
+        Geometry {
+            lanes: self.word(offset_of!(Header, lanes)).get(),
+            chunks: self.word(offset_of!(Header, chunks)).get(),
+            chunk_size: self.word(offset_of!(Header, chunk_size)).get(),
+        }
+    }
+
+    /// Checks the header, and has the first thread to come write what only the device knows.
+    #[inline(never)]
+    fn start<M: Machine>(self, cycle_hz: u64) -> bool {
+        if self.0.get() & (LINE as u64 - 1) != 0 {
+            return false;
+        }
+        M::invalidate();
+        if self.word::<u64>(offset_of!(Header, magic)).load() != MAGIC
+            || self.word::<u32>(offset_of!(Header, version)).load() != dpa_wire::VERSION
+            || self.geometry().check().is_err()
+        {
+            return false;
+        }
+        let started = self.atomic(ATOMICS + offset_of!(Atomics, started));
+        if started.load() == 0 {
+            // Read before the swap, so that no thread that loses it records an earlier time.
+            let timer = M::timer();
+            if started.swap::<M>(1) == 0 {
+                self.write_startup::<M>(timer, cycle_hz);
+            }
+        }
+        site::table_length() <= MAX_TABLE
+    }
+
+    #[cold]
+    fn write_startup<M: Machine>(self, timer: u64, cycle_hz: u64) {
+        self.word(STARTUP).set(Startup {
+            ready: 0,
+            table_address: site::table_address() as u64,
+            table_length: site::table_length() as u64,
+            table_checksum: site::table_checksum(),
+            timer,
+            cycle_hz,
+            reserved: [0; 2],
+        });
+        self.word::<u64>(STARTUP + offset_of!(Startup, ready)).publish::<M>(1);
+        // No host has formatted a static ring.
+        let boot_id = self.word::<u64>(offset_of!(Header, boot_id));
+        if boot_id.load() == 0 {
+            boot_id.publish::<M>((timer ^ M::cycles().rotate_left(32)) | 1);
+        }
+    }
+
+    #[inline(never)]
+    fn claim<M: Machine>(self, thread: u32) -> Option<State<M>> {
+        let geometry = self.geometry();
+        let mut lane = preferred_lane(thread, geometry.lanes);
+        for _ in 0..geometry.lanes.min(PROBES) {
+            let claim = CLAIMS.wrapping_add((lane as usize) << 3);
+            if self.atomic(claim).swap::<M>(1) == 0 {
+                // The last holder may have run on another execution unit.
+                M::invalidate();
+                let address = |offset: usize| self.0.get().wrapping_add(offset as u64);
+                let writer = with_exposed_provenance_mut(address(geometry.writer(lane)) as usize);
+                // SAFETY: the swap has just given this thread the lane.
+                let state = unsafe { State::<M>::new(writer) };
+                if state.ring().get() == 0 {
+                    state.ring().set(address(0));
+                    state.claim().set(address(claim));
+                    state.status().set(address(geometry.status(lane)));
+                    state.slots().set(address(geometry.slots(lane)));
+                }
+                state.begin(thread);
+                if let Some(current) = M::current_lane() {
+                    // SAFETY: the port gives a live place that only this thread uses.
+                    unsafe { current.as_ref() }.0.set(writer);
+                }
+                return Some(state);
+            }
+            lane = lane.wrapping_add(1);
+            if lane == geometry.lanes {
+                lane = 0;
+            }
+        }
+        self.atomic(ATOMICS + offset_of!(Atomics, failed_claims)).increment::<M>();
+        None
+    }
+}
+
+/// Folds a thread's number onto the lanes without dividing.
+#[inline]
+fn preferred_lane(thread: u32, lanes: u32) -> u32 {
+    if thread < lanes {
+        return thread;
+    }
+    let below_twice = thread
+        & !u32::MAX.unbounded_shl(32_u32.wrapping_sub(lanes.wrapping_sub(1).leading_zeros()));
+    below_twice.checked_sub(lanes).unwrap_or(below_twice)
+}
+
+impl<M: Machine> Clone for Ring<M> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<M: Machine> Copy for Ring<M> {}
+
+impl<M: Machine> fmt::Debug for Ring<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ring").field("attached", &self.memory.is_some()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::preferred_lane;
+
+    #[test]
+    fn every_thread_prefers_a_lane_that_exists() {
+        for lanes in [1, 2, 3, 5, 16, 190, 256, 257, 4096] {
+            for thread in (0..9000).chain([u32::MAX]) {
+                let lane = preferred_lane(thread, lanes);
+                assert!(lane < lanes, "thread {thread} of {lanes} lanes");
+                assert!(thread >= lanes || lane == thread);
+                assert!(!lanes.is_power_of_two() || lane == thread % lanes);
+            }
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Builds site descriptors at compile time, and finds their table at run time.
+
+use dpa_wire::site::{self, Header};
+use postcard_schema::schema::NamedType;
+
+use crate::schema;
+
+/// One string of a descriptor.
+#[derive(Clone, Copy, Debug)]
+pub enum Part {
+    /// As it stands.
+    Text(&'static str),
+    /// A serde type's schema, flattened.
+    Schema(&'static NamedType),
+}
+
+/// A descriptor with `N` bytes of text.
+#[derive(Debug)]
+#[repr(C, align(64))]
+pub struct Site<const N: usize> {
+    header: Header,
+    text: [u8; N],
+}
+
+const _: () = assert!(align_of::<Site<0>>() == site::ALIGN);
+
+impl<const N: usize> Site<N> {
+    /// `N` is the [`length`] of `parts`.
+    pub const fn new(flags: u16, line: u32, column: u32, parts: &[Part]) -> Self {
+        let length = size_of::<Header>() + N;
+        assert!(length <= u16::MAX as usize, "this site's description is over 64 KiB: record less");
+        let mut text = [0; N];
+        write(&mut text, parts);
+        Self {
+            header: Header { magic: site::MAGIC, length: length as u16, flags, line, column },
+            text,
+        }
+    }
+
+    /// The id by which frames name this site.
+    #[inline(always)]
+    pub fn id(&'static self) -> SiteId {
+        SiteId((&raw const *self).addr().wrapping_sub(table_address()) >> site::ID_SHIFT)
+    }
+}
+
+/// A site's offset in the table, in steps of 64 bytes.
+#[derive(Clone, Copy, Debug)]
+pub struct SiteId(pub(crate) usize);
+
+/// The bytes of text that `parts` take.
+pub const fn length(parts: &[Part]) -> usize {
+    // With no room, writing only counts.
+    write(&mut [], parts)
+}
+
+const fn write(bytes: &mut [u8], mut parts: &[Part]) -> usize {
+    let mut text = Text { bytes, length: 0 };
+    while let [part, rest @ ..] = parts {
+        match part {
+            Part::Text(part) => text.push(part),
+            Part::Schema(ty) => schema::flatten(&mut text, ty),
+        }
+        text.push("\0");
+        parts = rest;
+    }
+    text.length
+}
+
+/// Text under construction in a constant.
+pub(crate) struct Text<'a> {
+    bytes: &'a mut [u8],
+    length: usize,
+}
+
+impl Text<'_> {
+    pub(crate) const fn push(&mut self, text: &str) {
+        if !self.bytes.is_empty() {
+            let (_, free) = self.bytes.split_at_mut(self.length);
+            free.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
+        }
+        self.length += text.len();
+    }
+}
+
+// The linker defines these for any section whose name is a C identifier.
+unsafe extern "C" {
+    static __start_dpa_sites: u64;
+    static __stop_dpa_sites: u64;
+}
+
+#[inline(always)]
+pub(crate) fn table_address() -> usize {
+    (&raw const __start_dpa_sites).expose_provenance()
+}
+
+#[inline]
+pub(crate) fn table_length() -> usize {
+    (&raw const __stop_dpa_sites).addr().wrapping_sub(table_address())
+}
+
+#[inline]
+pub(crate) fn table_checksum() -> u64 {
+    site::checksum((0..table_length() >> 3).map(|index| {
+        let word = core::ptr::with_exposed_provenance::<u64>(table_address()).wrapping_add(index);
+        // SAFETY: the table is loaded, read-only and aligned. The read is volatile because it
+        // crosses from one static into the next, and through their padding.
+        unsafe { word.read_volatile() }
+    }))
+}
+
+/// Declares one of the runtime's own sites. With tracing off, it stays out of the table.
+macro_rules! built_in_site {
+    ($(#[$attribute:meta])* $symbol:ident, $flags:expr, $kind:expr, $class:expr, [$($field:expr),* $(,)?]) => {
+        $(#[$attribute])*
+        #[cfg_attr(not(feature = "off"), unsafe(link_section = "dpa_sites"))]
+        static $symbol: $crate::site::Site<{ $crate::site::length(built_in_site!(@parts $kind, $class, $($field),*)) }> =
+            $crate::site::Site::new($flags, 0, 0, built_in_site!(@parts $kind, $class, $($field),*));
+    };
+    (@parts $kind:expr, $class:expr, $($field:expr),*) => {{
+        use $crate::site::Part::Text;
+        // No file or module: they would only make the image hash depend on where this crate lies.
+        &[Text($kind.name()), Text($class.name()), Text($kind.name()), Text(""), Text(""),
+            $(Text($field.0), Text($field.1), Text($field.2)),*]
+    }};
+}
+
+pub(crate) use built_in_site;

@@ -1,0 +1,100 @@
+//! A ring that is part of the image.
+
+use core::cell::UnsafeCell;
+
+use dpa_wire::control::Control;
+use dpa_wire::ring::{CONTROL, Geometry, Header, Startup};
+
+use crate::ENABLED;
+use crate::port::Machine;
+use crate::ring::Ring;
+
+/// Defines a function that returns a ring in the image's own data, for a kernel that no host hands
+/// one. A reader finds it by the symbol `dpa_trace_ring`, so an image has at most one.
+///
+/// The ring starts in TRACE mode and wraps. No loader writes the image hash into it, so the host
+/// can check only the site table.
+///
+/// ```
+/// # struct Dpa;
+/// # unsafe impl dpa_runtime::Port for Dpa { fn timer() -> u64 { 0 } }
+/// # dpa_runtime::port!(Dpa);
+/// dpa_runtime::static_ring! {
+///     fn ring;
+///     lanes: 16, chunks: 8, chunk_size: 1024,
+///     timer_hz: 1_000_000, cycle_hz: 1_800_000_000,
+/// }
+///
+/// let lane = ring().claim(0);
+/// assert!(lane.is_armed());
+/// ```
+#[macro_export]
+macro_rules! static_ring {
+    (
+        $visibility:vis fn $name:ident;
+        lanes: $lanes:expr, chunks: $chunks:expr, chunk_size: $chunk_size:expr,
+        timer_hz: $timer_hz:expr, cycle_hz: $cycle_hz:expr $(,)?
+    ) => {
+        $visibility fn $name() -> $crate::Ring {
+            const GEOMETRY: $crate::__private::Geometry =
+                $crate::__private::Geometry { lanes: $lanes, chunks: $chunks, chunk_size: $chunk_size };
+            #[unsafe(export_name = "dpa_trace_ring")]
+            static RING: $crate::__private::StaticRing<{ $crate::__private::static_ring_rest(GEOMETRY) }> =
+                $crate::__private::StaticRing::new(GEOMETRY, $timer_hz, $cycle_hz);
+            RING.attach()
+        }
+    };
+    ($($wrong:tt)*) => {
+        ::core::compile_error!(
+            "write `static_ring! { fn ring; lanes: 16, chunks: 8, chunk_size: 1024, \
+             timer_hz: 1_000_000, cycle_hz: 1_800_000_000 }`"
+        );
+    };
+}
+
+/// A formatted ring with `REST` bytes after its control word.
+///
+/// It is formatted at compile time, at the price of its size in the image's file, because a thread
+/// that lost the race to format it would have to wait for the winner.
+#[derive(Debug)]
+#[repr(C, align(64))]
+pub struct StaticRing<const REST: usize>(UnsafeCell<Memory<REST>>);
+
+#[repr(C)]
+struct Memory<const REST: usize> {
+    header: Header,
+    startup: Startup,
+    control: Control,
+    rest: [u8; REST],
+}
+
+// SAFETY: the memory is reached only through `Ring`, whose protocol gives each line one writer.
+unsafe impl<const REST: usize> Sync for StaticRing<REST> {}
+
+/// The `REST` of a ring of this geometry.
+pub const fn static_ring_rest(geometry: Geometry) -> usize {
+    if let Err(limit) = geometry.check() {
+        panic!("{}", limit);
+    }
+    if ENABLED { geometry.size() - CONTROL - size_of::<Control>() } else { 0 }
+}
+
+impl<const REST: usize> StaticRing<REST> {
+    /// Formats the ring.
+    pub const fn new(geometry: Geometry, timer_hz: u64, cycle_hz: u64) -> Self {
+        assert!(REST == static_ring_rest(geometry));
+        Self(UnsafeCell::new(Memory {
+            header: Header::new(geometry, timer_hz, cycle_hz),
+            startup: bytemuck::zeroed(),
+            control: Control::new(Control::TRACE, 0),
+            rest: [0; REST],
+        }))
+    }
+
+    /// Attaches to it.
+    #[inline]
+    pub fn attach<M: Machine>(&'static self) -> Ring<M> {
+        // SAFETY: `new` formatted the memory, which is static and private.
+        unsafe { Ring::attach(self.0.get().cast()) }
+    }
+}

@@ -1,0 +1,18 @@
+//! The one definition of what a device writes and a host reads.
+//!
+//! This crate is internal to `dpa-runtime` and `dpa-trace`: the bytes that it describes are
+//! stable, its Rust items are not. `docs/formats.md` gives the same layouts in prose.
+
+#![no_std]
+
+#[cfg(not(all(target_endian = "little", target_pointer_width = "64")))]
+compile_error!("dpa-trace supports 64-bit little-endian machines only");
+
+pub mod control;
+pub mod launch;
+pub mod ring;
+pub mod site;
+pub mod vocabulary;
+
+/// The version of the ring, frame and site layout, apart from any crate's version.
+pub const VERSION: u32 = 1;

@@ -1,0 +1,326 @@
+//! The layout of a ring.
+//!
+//! A write-back may carry a whole 64-byte line, stale bytes included, so each line is of one kind:
+//! written once, host-only, atomics-only or owner-only. All but the header, the control word and the
+//! chunks starts as zeros.
+
+use bytemuck::{Pod, Zeroable};
+
+/// The unit of write-back, and the alignment of a ring.
+pub const LINE: usize = 64;
+/// The first eight bytes of a ring.
+pub const MAGIC: u64 = u64::from_le_bytes(*b"DPA-RING");
+
+/// Written once, by whoever formats the ring.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct Header {
+    /// [`MAGIC`].
+    pub magic: u64,
+    /// [`crate::VERSION`].
+    pub version: u32,
+    /// The number of lanes.
+    pub lanes: u32,
+    /// Chunks in each lane.
+    pub chunks: u32,
+    /// Bytes in each chunk.
+    pub chunk_size: u32,
+    /// The rate of the device-wide timer.
+    pub timer_hz: u64,
+    /// The rate of the cycle counters, or 0 where the device measures it.
+    pub cycle_hz: u64,
+    /// Tells one boot from the next. Cleared first and written last; 0 means "not ready".
+    pub boot_id: u64,
+    /// Zero.
+    pub reserved: [u64; 2],
+    /// SHA-256 over all that decoding depends on, or zeros where no loader wrote it.
+    pub image_hash: [u8; 32],
+    /// SHA-256 of the image's file, or zeros.
+    pub elf_sha256: [u8; 32],
+}
+
+impl Header {
+    /// The header of a ring that has not booted and names no image.
+    pub const fn new(geometry: Geometry, timer_hz: u64, cycle_hz: u64) -> Self {
+        Self {
+            magic: MAGIC,
+            version: crate::VERSION,
+            lanes: geometry.lanes,
+            chunks: geometry.chunks,
+            chunk_size: geometry.chunk_size,
+            timer_hz,
+            cycle_hz,
+            boot_id: 0,
+            reserved: [0; 2],
+            image_hash: [0; 32],
+            elf_sha256: [0; 32],
+        }
+    }
+}
+
+/// Written once, by the first device thread to attach: what only the device knows.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct Startup {
+    /// Becomes 1 after the rest of the line has been written back.
+    pub ready: u64,
+    /// Where the site table was loaded.
+    pub table_address: u64,
+    /// The site table's length in bytes.
+    pub table_length: u64,
+    /// See [`crate::site::checksum`].
+    pub table_checksum: u64,
+    /// The timer before any event: the origin of the trace's time axis.
+    pub timer: u64,
+    /// The measured rate of the cycle counters, or 0 where the header's rate holds.
+    pub cycle_hz: u64,
+    /// Zero.
+    pub reserved: [u64; 2],
+}
+
+/// Atomics-only: changed by `amoswap` and `amoadd` alone.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct Atomics {
+    /// Set by the thread that is to write [`Startup`].
+    pub started: u64,
+    /// Claims that found no free lane.
+    pub failed_claims: u64,
+    /// Set by a fault while the host asks for freeze on fault.
+    pub frozen: u64,
+    /// Zero.
+    pub reserved: [u64; 5],
+}
+
+/// Owner-only, and all that a live reader polls. It changes only when the lane publishes, so
+/// polling never contends with recording.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct Status {
+    /// How far the lane's chunks may be read.
+    pub position: Position,
+    /// Events emitted, lost ones too.
+    pub events: u64,
+    /// Events dropped because the lane had stopped.
+    pub dropped: u64,
+    /// Faults, whether or not their events were recorded.
+    pub faults: u64,
+    /// Zero.
+    pub reserved: [u64; 4],
+}
+
+/// Owner-only: a lane's working state. Addresses are the device's. Recording an event touches only
+/// the first line.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct Writer {
+    /// Where the next frame goes. Stored last, so that whole frames lie before it.
+    pub cursor: u64,
+    /// `end`, or 0 to send the next event down the slow path.
+    pub limit: u64,
+    /// The cycle counter at the last frame.
+    pub cycles: u64,
+    /// Events emitted, lost ones too.
+    pub events: u64,
+    /// The control word's class mask.
+    pub mask: u32,
+    /// Open spans.
+    pub depth: u32,
+    /// The current chunk, or 0 before the first.
+    pub chunk: u64,
+    /// Where frames must end to leave room for a closing anchor; 0 when the chunk takes no more.
+    pub end: u64,
+    /// The cursor after the last anchor.
+    pub anchored: u64,
+    /// The ring; 0 in a disarmed handle's stand-in.
+    pub ring: u64,
+    /// The lane's first slot.
+    pub slots: u64,
+    /// The current chunk's sequence.
+    pub sequence: u64,
+    /// The timer in the current chunk's header.
+    pub timer: u64,
+    /// The lane's [`Status`].
+    pub status: u64,
+    /// The lane's claim word.
+    pub claim: u64,
+    /// The thread that holds the lane, or held it last.
+    pub thread: u32,
+    /// The site that entered the kernel, or [`NO_KERNEL`].
+    pub kernel: u16,
+    /// The control word's flags.
+    pub flags: u8,
+    /// What the slow path owes: [`Writer::ANCHOR_DUE`] and the like.
+    pub due: u8,
+    /// Zero.
+    pub reserved: u64,
+}
+
+impl Writer {
+    /// An anchor must precede the next event.
+    pub const ANCHOR_DUE: u8 = 1;
+    /// A context frame must precede the next event.
+    pub const CONTEXT_DUE: u8 = 2;
+    /// The lane drops events until the control word changes.
+    pub const STOPPED: u8 = 4;
+}
+
+/// Stands for "no kernel was entered" where a site id is expected.
+pub const NO_KERNEL: u16 = u16::MAX;
+
+/// The start of a chunk: an anchor and the context needed to read the chunk alone.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct ChunkHeader {
+    /// Counts the lane's chunks from 0.
+    pub sequence: u64,
+    /// Events that the lane emitted before this chunk.
+    pub events: u64,
+    /// The cycle counter just before `timer` was read.
+    pub cycles: u64,
+    /// The timer.
+    pub timer: u64,
+    /// The cycles within which the timer was read.
+    pub window: u32,
+    /// Bytes in use, this header included; written when the lane leaves the chunk.
+    pub used: u32,
+    /// As in [`Writer`].
+    pub thread: u32,
+    /// As in [`Writer`].
+    pub mask: u32,
+    /// As in [`Writer`].
+    pub depth: u32,
+    /// As in [`Writer`].
+    pub kernel: u16,
+    /// As in [`Writer`].
+    pub flags: u8,
+    /// Zero.
+    pub reserved: u8,
+}
+
+/// The size of a [`ChunkHeader`].
+pub const CHUNK_HEADER: usize = size_of::<ChunkHeader>();
+
+/// One word that says how far a lane may be read: all chunks before `sequence`, and `used` bytes of
+/// that one. The writer may be touching the slot of `sequence` and no later one.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+pub struct Position(pub u64);
+
+impl Position {
+    const USED_BITS: u32 = 17;
+
+    /// Packs a position; the sequence gets 47 bits.
+    #[inline]
+    pub const fn new(sequence: u64, used: u32) -> Self {
+        Self(sequence << Self::USED_BITS | used as u64)
+    }
+
+    /// The chunk being written.
+    pub const fn sequence(self) -> u64 {
+        self.0 >> Self::USED_BITS
+    }
+
+    /// Its published bytes, header included.
+    pub const fn used(self) -> u32 {
+        self.0 as u32 & ((1 << Self::USED_BITS) - 1)
+    }
+}
+
+/// Offset of the [`Startup`] line.
+pub const STARTUP: usize = 2 * LINE;
+/// Offset of the host-only line, which starts with a [`crate::control::Control`].
+pub const CONTROL: usize = 3 * LINE;
+/// Offset of the [`Atomics`] line.
+pub const ATOMICS: usize = 4 * LINE;
+/// Offset of the claim words, eight bytes a lane: 1 while a thread holds it. Atomics-only.
+pub const CLAIMS: usize = 5 * LINE;
+
+/// The shape of a ring, from which every other offset follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    /// The number of lanes.
+    pub lanes: u32,
+    /// Chunks in each lane.
+    pub chunks: u32,
+    /// Bytes in each chunk.
+    pub chunk_size: u32,
+}
+
+impl Geometry {
+    /// The most lanes in a ring.
+    pub const MAX_LANES: u32 = 4096;
+    /// The fewest chunks in a lane: one to write and one to read.
+    pub const MIN_CHUNKS: u32 = 2;
+    /// The smallest chunk.
+    pub const MIN_CHUNK_SIZE: u32 = 256;
+    /// The largest chunk.
+    pub const MAX_CHUNK_SIZE: u32 = 1 << 16;
+    /// The most bytes of chunks in a ring.
+    pub const MAX_BYTES: u64 = 1 << 36;
+
+    /// Says which limit this geometry breaks. The offsets below hold only if it breaks none.
+    #[inline]
+    pub const fn check(self) -> Result<(), &'static str> {
+        if self.lanes == 0 || self.lanes > Self::MAX_LANES {
+            Err("a ring has 1 to 4096 lanes")
+        } else if self.chunks < Self::MIN_CHUNKS {
+            Err("a lane has at least 2 chunks")
+        } else if self.chunk_size < Self::MIN_CHUNK_SIZE
+            || self.chunk_size > Self::MAX_CHUNK_SIZE
+            || self.chunk_size & (LINE as u32 - 1) != 0
+        {
+            Err("a chunk has 256 to 65536 bytes, in steps of 64")
+        } else if self.lane_bytes().wrapping_mul(self.lanes as usize) as u64 > Self::MAX_BYTES {
+            Err("a ring holds at most 64 GiB")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Offset of a lane's [`Status`]. The lanes' lines are adjacent, so one read polls them all.
+    #[inline]
+    pub const fn status(self, lane: u32) -> usize {
+        let claims = (self.lanes as usize * 8).wrapping_add(LINE - 1) & !(LINE - 1);
+        Self::index(CLAIMS.wrapping_add(claims), lane, size_of::<Status>())
+    }
+
+    /// Offset of a lane's [`Writer`].
+    #[inline]
+    pub const fn writer(self, lane: u32) -> usize {
+        Self::index(self.status(self.lanes), lane, size_of::<Writer>())
+    }
+
+    /// Offset of a lane's first slot. Chunk `sequence` lies in slot `sequence % chunks`.
+    #[inline]
+    pub const fn slots(self, lane: u32) -> usize {
+        Self::index(self.writer(self.lanes), lane, self.lane_bytes())
+    }
+
+    /// The size of the whole ring.
+    #[inline]
+    pub const fn size(self) -> usize {
+        self.slots(self.lanes)
+    }
+
+    #[inline]
+    const fn lane_bytes(self) -> usize {
+        (self.chunks as usize).wrapping_mul(self.chunk_size as usize)
+    }
+
+    // Wrapping, so that a build with overflow checks has no panic path here.
+    #[inline]
+    const fn index(base: usize, index: u32, stride: usize) -> usize {
+        base.wrapping_add((index as usize).wrapping_mul(stride))
+    }
+}
+
+const _: () = {
+    assert!(size_of::<Header>() == STARTUP);
+    assert!(size_of::<Startup>() == LINE);
+    assert!(size_of::<Atomics>() == LINE);
+    assert!(size_of::<Status>() == LINE);
+    assert!(size_of::<Writer>() == 2 * LINE);
+    assert!(core::mem::offset_of!(Writer, ring) == LINE);
+    assert!(Geometry::MAX_CHUNK_SIZE < 1 << Position::USED_BITS);
+};

@@ -1,0 +1,48 @@
+//! Site descriptors, and the ids by which frames name them.
+//!
+//! A descriptor is a [`Header`] and then NUL-terminated strings: kind, class, name, file, module,
+//! and for each field its name, type and hint. It holds no pointer, so it needs no relocation.
+
+use bytemuck::{Pod, Zeroable};
+
+/// The read-only section that holds the descriptors.
+pub const SECTION: &str = "dpa_sites";
+/// The first four bytes of a descriptor.
+pub const MAGIC: u32 = u32::from_le_bytes(*b"SITE");
+/// A site's id is its offset in the table, shifted right by this.
+pub const ID_SHIFT: u32 = 6;
+/// The alignment of a descriptor.
+pub const ALIGN: usize = 1 << ID_SHIFT;
+/// The longest table whose ids fit a two-byte varint.
+pub const MAX_TABLE: usize = ALIGN << 14;
+/// Separates the tokens of an enum hint or a schema.
+pub const SEPARATOR: &str = "\t";
+
+/// The fixed part of a descriptor.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct Header {
+    /// [`MAGIC`].
+    pub magic: u32,
+    /// Bytes of header and text, without padding.
+    pub length: u16,
+    /// [`BOOKKEEPING`] or 0.
+    pub flags: u16,
+    /// The line in the source.
+    pub line: u32,
+    /// The column, or 0.
+    pub column: u32,
+}
+
+/// The site's frames are no events. A reader that does not know the kind passes over them.
+pub const BOOKKEEPING: u16 = 1;
+
+/// A hash of the table's whole little-endian words: cheap on a device, and enough to catch a
+/// wrong file. The image hash is the real identity.
+#[inline]
+pub fn checksum(words: impl Iterator<Item = u64>) -> u64 {
+    words.fold(0xcbf2_9ce4_8422_2325, |hash, word| {
+        // A product carries differences only upward; the rotation brings the high bytes back down.
+        (hash ^ word).wrapping_mul(0x100_0000_01b3).rotate_left(29)
+    })
+}
