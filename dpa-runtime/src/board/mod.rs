@@ -79,6 +79,11 @@ impl Thread {
         self.launch.stop.load(Ordering::Relaxed) != 0
     }
 
+    /// The device's timer, in microseconds from an arbitrary start.
+    pub fn now_us(&self) -> u64 {
+        platform::Board::timer() / (platform::TIMER_HZ / 1_000_000)
+    }
+
     /// Gives up the processor for at least this long. Use it in any loop that waits for another
     /// thread, since there may be far more threads than host cores.
     pub fn sleep_us(&self, microseconds: u32) {

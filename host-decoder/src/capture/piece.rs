@@ -1,0 +1,38 @@
+//! The payload of a chunks block: stretches of one lane's chunks, as they were drained.
+
+use bytemuck::{Pod, Zeroable};
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Header {
+    sequence: u64,
+    start: u32,
+    length: u32,
+}
+
+/// Bytes of one chunk that end with a whole frame. A chunk that was published several times while
+/// being read comes in several pieces.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Piece<'a> {
+    pub sequence: u64,
+    /// Where in the chunk the bytes start. At 0 they start with the chunk's header.
+    pub start: u32,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Piece<'a> {
+    pub(super) fn append_to(self, payload: &mut Vec<u8>) {
+        let header =
+            Header { sequence: self.sequence, start: self.start, length: self.bytes.len() as u32 };
+        payload.extend_from_slice(bytemuck::bytes_of(&header));
+        payload.extend_from_slice(self.bytes);
+    }
+
+    /// The first piece of `payload`, and what follows it.
+    pub(crate) fn split_from(payload: &'a [u8]) -> Option<(Self, &'a [u8])> {
+        let (header, rest) = payload.split_at_checked(size_of::<Header>())?;
+        let Header { sequence, start, length } = bytemuck::pod_read_unaligned(header);
+        let (bytes, rest) = rest.split_at_checked(length as usize)?;
+        Some((Self { sequence, start, bytes }, rest))
+    }
+}

@@ -1,0 +1,232 @@
+//! Opens a capture: reads its small blocks, and notes where each lane's chunks lie.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use super::block::{self, BlockHeader, BlockRef, FileHeader, MAGIC, VERSION};
+use super::records::End;
+use super::scan::{Found, Scanner};
+use super::{Counts, EndReason, Source};
+use crate::device::{ClockPair, Settings};
+use crate::{Error, ErrorKind, Result};
+
+const FILE_HEADER: u64 = size_of::<FileHeader>() as u64;
+
+/// All that a capture holds of one source.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Recording {
+    /// The description, unless both its copies are damaged.
+    pub source: Option<Source>,
+    /// The settings that the host saw, in order.
+    pub settings: Vec<Settings>,
+    /// The last counts.
+    pub counts: Counts,
+    /// The first and the last pair of clocks.
+    pub clock_pairs: Option<(ClockPair, ClockPair)>,
+    /// `None` if the capture lacks its end.
+    pub end_reason: Option<EndReason>,
+    pub(crate) lanes: BTreeMap<u32, Vec<BlockRef>>,
+}
+
+/// A capture file, open for reading. It may be cut short, damaged, or still growing.
+pub struct Capture {
+    file: File,
+    name: PathBuf,
+    length: u64,
+    scanner: Scanner,
+    recordings: BTreeMap<u16, Recording>,
+    damage: Vec<Range<u64>>,
+}
+
+impl Capture {
+    /// Opens the capture at `path`.
+    pub fn open(path: &Path) -> Result<Self> {
+        let open = || {
+            // Asked first, since opening a pipe waits for its writer.
+            if !path.metadata()?.is_file() {
+                return Err(io::Error::other("it is not a regular file"));
+            }
+            File::open(path)
+        };
+        Self::from_file(open().map_err(|cause| Error::file("read", path, cause))?, path)
+    }
+
+    /// Reads a capture from a file that errors call `name`.
+    pub fn from_file(file: File, name: &Path) -> Result<Self> {
+        let refuse =
+            |problem: String| Error::new(ErrorKind::File, format!("{} {problem}", name.display()));
+        let mut start = [0; FILE_HEADER as usize + block::BLOCK_HEADER];
+        let read = file.read_at(&mut start, 0).map_err(|cause| Error::file("read", name, cause))?;
+        let (header, first_block) = start.split_at(FILE_HEADER as usize);
+        let header: FileHeader = bytemuck::pod_read_unaligned(header);
+        let marked = start.iter().zip(MAGIC).take(read).all(|(&byte, magic)| byte == magic);
+
+        if read == 0 {
+            return Err(refuse("is empty".to_owned()));
+        } else if marked && read < FILE_HEADER as usize {
+            return Err(refuse("is cut short inside its header".to_owned()));
+        } else if !marked && BlockHeader::parse(first_block).is_none() {
+            let elf = start.starts_with(b"\x7fELF");
+            let error =
+                refuse(format!("is not a capture{}", if elf { " but an ELF file" } else { "" }));
+            return Err(
+                error.with_help("`dpa-trace run IMAGE --output-file FILE` writes a capture")
+            );
+        } else if header.is_intact() && header.version != VERSION {
+            let versions = format!(
+                "has format version {}, and this dpa-trace reads version {VERSION}",
+                header.version
+            );
+            return Err(
+                refuse(versions).with_help("use the dpa-trace that wrote it, or a later one")
+            );
+        }
+
+        let (name, scanner) = (name.to_owned(), Scanner::at(FILE_HEADER));
+        let mut capture = Self {
+            file,
+            name,
+            length: 0,
+            scanner,
+            recordings: BTreeMap::new(),
+            damage: Vec::new(),
+        };
+        if !header.is_intact() {
+            capture.note_damage(0..FILE_HEADER);
+        }
+        capture.refresh()?;
+        Ok(capture)
+    }
+
+    /// The file's name.
+    pub fn name(&self) -> &Path {
+        &self.name
+    }
+
+    /// The file's length in bytes.
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    /// What the capture holds of each source.
+    pub fn recordings(&self) -> impl Iterator<Item = &Recording> {
+        self.recordings.values()
+    }
+
+    /// Whether every source has its end, and no block is cut short.
+    pub fn is_complete(&self) -> bool {
+        self.scanner.offset() >= self.length
+            && !self.recordings.is_empty()
+            && self.recordings().all(|recording| recording.end_reason.is_some())
+    }
+
+    /// The byte ranges found damaged so far, in order. Chunks are checked as they are decoded.
+    pub fn damage(&self) -> &[Range<u64>] {
+        &self.damage
+    }
+
+    /// Checks the blocks of chunks without decoding them, to complete [`Self::damage`].
+    pub fn check_chunks(&mut self) -> Result<()> {
+        let blocks: Vec<_> = self
+            .recordings()
+            .flat_map(|recording| recording.lanes.values().flatten().copied())
+            .collect();
+        let mut payload = Vec::new();
+        blocks.into_iter().try_for_each(|block| self.read(block, &mut payload).map(drop))
+    }
+
+    pub(crate) fn numbered_recordings(&self) -> &BTreeMap<u16, Recording> {
+        &self.recordings
+    }
+
+    /// Takes in the blocks that were appended since the last call.
+    pub(crate) fn refresh(&mut self) -> Result<()> {
+        self.length = self.file.metadata().map_err(|cause| self.unreadable(cause))?.len();
+        let mut payload = Vec::new();
+        while let Some(found) =
+            self.scanner.next(&self.file, self.length).map_err(|cause| self.unreadable(cause))?
+        {
+            match found {
+                Found::Damage(range) => self.note_damage(range),
+                Found::Block(header, block) if header.kind == block::CHUNKS => {
+                    let recording = self.recordings.entry(header.source).or_default();
+                    recording.lanes.entry(header.lane).or_default().push(block);
+                }
+                Found::Block(header, block) => {
+                    if self.read(block, &mut payload)?
+                        && self.take_record(&header, &payload).is_none()
+                    {
+                        self.note_damage(block.range());
+                    }
+                }
+            }
+        }
+        for source in self.recordings().filter_map(|recording| recording.source.as_ref()) {
+            source.boot.check().map_err(|problem| self.unreadable(io::Error::other(problem)))?;
+        }
+        Ok(())
+    }
+
+    /// Gives `None` for a payload that does not parse.
+    fn take_record(&mut self, header: &BlockHeader, payload: &[u8]) -> Option<()> {
+        if !(block::SOURCE..=block::END).contains(&header.kind) {
+            // A later version's.
+            return Some(());
+        }
+        let recording = self.recordings.entry(header.source).or_default();
+        match header.kind {
+            block::SOURCE => {
+                recording.source.get_or_insert(serde_json::from_slice(payload).ok()?);
+            }
+            block::SETTINGS => recording.settings.push(serde_json::from_slice(payload).ok()?),
+            block::COUNTS => recording.counts = postcard::from_bytes(payload).ok()?,
+            block::CLOCK => {
+                let pair = postcard::from_bytes(payload).ok()?;
+                recording.clock_pairs.get_or_insert((pair, pair)).1 = pair;
+            }
+            _ => {
+                let end: End = serde_json::from_slice(payload).ok()?;
+                recording.end_reason = Some(end.reason);
+                recording.source.get_or_insert(end.source);
+            }
+        }
+        Some(())
+    }
+
+    /// Reads a block's payload, and says whether it is intact.
+    pub(crate) fn read(&mut self, block: BlockRef, payload: &mut Vec<u8>) -> Result<bool> {
+        payload.resize(block.length as usize, 0);
+        self.file
+            .read_exact_at(payload, block.payload())
+            .map_err(|cause| self.unreadable(cause))?;
+        let intact = crc32fast::hash(payload) == block.checksum;
+        if !intact {
+            self.note_damage(block.range());
+        }
+        Ok(intact)
+    }
+
+    pub(crate) fn is_damaged(&self, range: Range<u64>) -> bool {
+        let first = self.damage.partition_point(|damage| damage.end <= range.start);
+        self.damage.get(first).is_some_and(|damage| damage.start < range.end)
+    }
+
+    /// Adds a range, joining it with those that it touches.
+    pub(crate) fn note_damage(&mut self, range: Range<u64>) {
+        let first = self.damage.partition_point(|other| other.end < range.start);
+        let past = self.damage.partition_point(|other| other.start <= range.end);
+        let joined = self.damage[first..past]
+            .iter()
+            .fold(range, |all, other| all.start.min(other.start)..all.end.max(other.end));
+        self.damage.splice(first..past, [joined]);
+    }
+
+    fn unreadable(&self, cause: io::Error) -> Error {
+        Error::file("read", &self.name, cause)
+    }
+}

@@ -1,0 +1,135 @@
+//! What a capture holds beside its chunks.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::device::{Boot, Ending, Listing};
+
+/// Where a capture was made.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Origin {
+    /// The host's name.
+    pub host: Option<String>,
+    /// The process that ran the device.
+    pub process: Option<u32>,
+    /// The device's name.
+    pub device: Option<String>,
+    /// The kind of device, such as `qemu`.
+    pub device_kind: Option<String>,
+    /// The process's rank in its job.
+    pub rank: Option<u32>,
+    /// Where the image lay.
+    pub image_path: Option<PathBuf>,
+}
+
+impl From<&Listing> for Origin {
+    fn from(listing: &Listing) -> Self {
+        Self {
+            host: Some(rustix::system::uname().nodename().to_string_lossy().into_owned()),
+            process: Some(listing.process),
+            device: Some(listing.name.clone()),
+            device_kind: Some(listing.board.name().to_owned()),
+            rank: None,
+            image_path: Some(listing.image.clone()),
+        }
+    }
+}
+
+/// One boot of one device. A capture has several if its device restarted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Source {
+    /// The ring's header.
+    pub boot: Boot,
+    /// Where it was captured.
+    pub origin: Origin,
+    /// The version of dpa-trace that captured it.
+    pub tool_version: String,
+}
+
+impl Source {
+    /// A source that this version captures.
+    pub fn new(boot: Boot, origin: Origin) -> Self {
+        Self { boot, origin, tool_version: env!("CARGO_PKG_VERSION").to_owned() }
+    }
+}
+
+/// The device's own counts, as of each lane's last publish.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Activations that found no free lane, and so recorded nothing.
+    pub failed_claims: u64,
+    /// Whether a fault has frozen the ring.
+    pub frozen: bool,
+    /// One for each lane.
+    pub lanes: Vec<LaneCounts>,
+}
+
+/// One lane's counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct LaneCounts {
+    /// Events emitted, lost ones too.
+    pub events: u64,
+    /// Events dropped because the lane had stopped.
+    pub dropped: u64,
+    /// Faults, whether or not their events survive.
+    pub faults: u64,
+    /// Whether a thread held the lane.
+    pub held: bool,
+}
+
+/// Why a source's part of a capture ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum EndReason {
+    /// Every thread came to its end.
+    Finished,
+    /// A thread panicked or trapped, or the device's process died.
+    Failed,
+    /// The device's owner stopped it.
+    Stopped,
+    /// The device's owner went away.
+    Vanished,
+    /// The device booted again.
+    Restarted,
+    /// The capture's time was up.
+    Duration,
+    /// The capture was interrupted.
+    Interrupted,
+    /// The device could no longer be read.
+    Unreachable,
+    /// A reason that a later version wrote.
+    #[serde(other)]
+    Unknown,
+}
+
+impl From<Ending> for EndReason {
+    fn from(ending: Ending) -> Self {
+        match ending {
+            Ending::Finished => Self::Finished,
+            Ending::Failed => Self::Failed,
+            Ending::Stopped => Self::Stopped,
+            Ending::Vanished => Self::Vanished,
+        }
+    }
+}
+
+impl fmt::Display for EndReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// The last block of a source. It repeats the first, without which no chunk can be read.
+#[derive(Serialize, Deserialize)]
+pub(super) struct End {
+    pub reason: EndReason,
+    pub source: Source,
+}

@@ -1,0 +1,49 @@
+//! `dpa-trace info`: gathers the facts, which `report` prints.
+
+mod report;
+
+use std::process::ExitCode;
+
+use dpa_trace::capture::Capture;
+use dpa_trace::decode::Trace;
+use dpa_trace::{Error, ErrorKind, Result};
+
+use self::report::Report;
+use crate::args::InfoArgs;
+use crate::decode::open_all;
+use crate::progress::Progress;
+use crate::{message, print, summary};
+
+pub fn run(args: &InfoArgs) -> Result<ExitCode> {
+    let captures = open_all(&args.captures)?;
+    let mut progress = Progress::of_bytes(captures.iter().map(Capture::length).sum());
+    match Trace::open(captures, args.images.finder()) {
+        Ok(mut trace) => {
+            trace.skip_rest(|read| progress.set(read))?;
+            drop(progress);
+            show(args, &Report::decoded(&trace))?;
+            summary::warnings(&trace, &trace.totals());
+            Ok(summary::files(trace.captures()))
+        }
+        // The hash is how one finds a missing image, so it must show without that image.
+        Err(error) if error.kind() == ErrorKind::Image && args.images.elf_file.is_empty() => {
+            let mut captures = open_all(&args.captures)?;
+            captures.iter_mut().try_for_each(Capture::check_chunks)?;
+            show(args, &Report::undecoded(&captures))?;
+            message::error_as_warning(&error);
+            Ok(summary::files(&captures))
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn show(args: &InfoArgs, report: &Report) -> Result<()> {
+    let text = if args.json {
+        let json = serde_json::to_string_pretty(report)
+            .map_err(|cause| Error::new(ErrorKind::File, cause.to_string()))?;
+        json + "\n"
+    } else {
+        report.to_string()
+    };
+    print::text(&text).map(drop)
+}

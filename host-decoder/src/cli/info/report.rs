@@ -1,0 +1,320 @@
+//! What `info` prints. The fields' names are the JSON keys.
+
+use std::fmt;
+use std::ops::Range;
+use std::time::{Duration, UNIX_EPOCH};
+
+use dpa_trace::capture::{Capture, Origin, Recording, Source};
+use dpa_trace::decode::{LaneTotals, Trace};
+use dpa_trace::device::Policy;
+use dpa_trace::export::Nanoseconds;
+use dpa_trace::{Digest, printable};
+use indicatif::{HumanBytes, HumanCount};
+use serde::Serialize;
+
+use crate::message::count;
+
+/// What needs the image is `None` without it. What differs between sources is `None` here.
+#[derive(Serialize)]
+pub struct Report {
+    emitted: u64,
+    emitted_is_exact: bool,
+    events: Option<u64>,
+    lost: Option<u64>,
+    lanes: u64,
+    mode: Option<&'static str>,
+    elf_sha256: Option<Digest>,
+    image_hash: Option<Digest>,
+    end_reason: Option<String>,
+    faults: u64,
+    failed_claims: u64,
+    duration_ns: Option<u64>,
+    time_error_ns: Option<u64>,
+    sources: Vec<SourceReport>,
+    damage: Vec<Damage>,
+}
+
+#[derive(Serialize)]
+struct SourceReport {
+    source: usize,
+    capture: String,
+    #[serde(flatten)]
+    origin: Origin,
+    captured_at: Option<String>,
+    tool_version: String,
+    elf_sha256: Option<Digest>,
+    image_hash: Option<Digest>,
+    lanes: u32,
+    chunks: u32,
+    chunk_size: u32,
+    timer_hz: u64,
+    cycle_hz: u64,
+    mode: Option<&'static str>,
+    classes: Option<String>,
+    policy: Option<Policy>,
+    eager: Option<bool>,
+    freeze_on_fault: Option<bool>,
+    frozen: bool,
+    failed_claims: u64,
+    end_reason: String,
+    per_lane: Vec<LaneReport>,
+    /// Each of the settings in turn, as text.
+    #[serde(skip)]
+    settings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct LaneReport {
+    lane: u32,
+    emitted: u64,
+    emitted_is_exact: bool,
+    events: Option<u64>,
+    lost: Option<u64>,
+    faults: u64,
+    ring_bytes: Option<u64>,
+    open: Option<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct Damage {
+    capture: String,
+    #[serde(flatten)]
+    bytes: Range<u64>,
+}
+
+impl Report {
+    /// The trace must have been read to its end.
+    pub fn decoded(trace: &Trace) -> Self {
+        let totals = trace.totals();
+        let sources = trace.sources().iter().enumerate().map(|(index, traced)| {
+            let lane = |lane: &LaneTotals| LaneReport {
+                lane: lane.lane,
+                emitted: lane.emitted,
+                emitted_is_exact: lane.exact,
+                events: Some(lane.events),
+                lost: Some(lane.lost),
+                faults: lane.faults,
+                ring_bytes: Some(lane.ring_bytes),
+                open: Some(
+                    lane.open
+                        .iter()
+                        .filter_map(|&site| Some(traced.site(site)?.name.clone()))
+                        .collect(),
+                ),
+            };
+            let lanes = totals.iter().filter(|lane| lane.source == index).map(lane).collect();
+            SourceReport::new(
+                index,
+                &trace.captures()[traced.capture],
+                trace.recording(traced),
+                &traced.source,
+                lanes,
+            )
+        });
+        Self {
+            duration_ns: totals.iter().filter_map(|lane| lane.last_time_ns).max(),
+            time_error_ns: Some(trace.time_error_ns()),
+            ..Self::new(sources.collect(), trace.captures())
+        }
+    }
+
+    /// From the device's own counts alone.
+    pub fn undecoded(captures: &[Capture]) -> Self {
+        let described = captures.iter().flat_map(|capture| {
+            capture
+                .recordings()
+                .filter_map(move |recording| Some((capture, recording, recording.source.as_ref()?)))
+        });
+        let sources = described.enumerate().map(|(index, (capture, recording, source))| {
+            let lanes = (0..source.boot.layout.lanes).map(|lane| {
+                let counts = recording.counts.lanes.get(lane as usize);
+                LaneReport {
+                    lane,
+                    emitted: counts.map_or(0, |counts| counts.events),
+                    emitted_is_exact: recording.end_reason.is_some()
+                        && counts.is_some_and(|counts| !counts.held),
+                    events: None,
+                    lost: None,
+                    faults: counts.map_or(0, |counts| counts.faults),
+                    ring_bytes: None,
+                    open: None,
+                }
+            });
+            SourceReport::new(index, capture, recording, source, lanes.collect())
+        });
+        Self::new(sources.collect(), captures)
+    }
+
+    fn new(sources: Vec<SourceReport>, captures: &[Capture]) -> Self {
+        let lanes = || sources.iter().flat_map(|source| &source.per_lane);
+        let sum = |part: fn(&LaneReport) -> Option<u64>| {
+            lanes().try_fold(0, |sum: u64, lane| Some(sum.saturating_add(part(lane)?)))
+        };
+        let damage = captures.iter().flat_map(|capture| {
+            let name = capture.name().display().to_string();
+            capture
+                .damage()
+                .iter()
+                .map(move |bytes| Damage { capture: name.clone(), bytes: bytes.clone() })
+        });
+        let end_reason = if sources.is_empty() {
+            Some(INCOMPLETE.to_owned())
+        } else {
+            common(&sources, |source| Some(source.end_reason.clone()))
+        };
+        Self {
+            emitted: sum(|lane| Some(lane.emitted)).unwrap_or(0),
+            emitted_is_exact: !sources.is_empty() && lanes().all(|lane| lane.emitted_is_exact),
+            events: sum(|lane| lane.events),
+            lost: sum(|lane| lane.lost),
+            lanes: lanes().count() as u64,
+            mode: common(&sources, |source| source.mode),
+            elf_sha256: common(&sources, |source| source.elf_sha256),
+            image_hash: common(&sources, |source| source.image_hash),
+            end_reason,
+            faults: sum(|lane| Some(lane.faults)).unwrap_or(0),
+            failed_claims: sources
+                .iter()
+                .map(|source| source.failed_claims)
+                .fold(0, u64::saturating_add),
+            duration_ns: None,
+            time_error_ns: None,
+            damage: damage.collect(),
+            sources,
+        }
+    }
+}
+
+const INCOMPLETE: &str = "incomplete";
+
+fn common<T: PartialEq>(
+    sources: &[SourceReport],
+    part: impl Fn(&SourceReport) -> Option<T>,
+) -> Option<T> {
+    part(sources.first()?)
+        .filter(|first| sources.iter().all(|source| part(source).as_ref() == Some(first)))
+}
+
+impl SourceReport {
+    fn new(
+        index: usize,
+        capture: &Capture,
+        recording: &Recording,
+        source: &Source,
+        per_lane: Vec<LaneReport>,
+    ) -> Self {
+        let (boot, settings) = (&source.boot, recording.settings.last());
+        let mixed = recording.settings.windows(2).any(|pair| pair[0].classes != pair[1].classes);
+        let captured_at = recording
+            .clock_pairs
+            .map(|(first, _)| UNIX_EPOCH + Duration::from_nanos(first.unix_ns));
+        Self {
+            source: index,
+            capture: capture.name().display().to_string(),
+            origin: source.origin.clone(),
+            captured_at: captured_at
+                .map(|time| humantime::format_rfc3339_seconds(time).to_string()),
+            tool_version: source.tool_version.clone(),
+            elf_sha256: boot.elf_sha256,
+            image_hash: boot.image_hash,
+            lanes: boot.layout.lanes,
+            chunks: boot.layout.chunks,
+            chunk_size: boot.layout.chunk_size,
+            timer_hz: boot.timer_hz,
+            cycle_hz: boot.cycle_hz,
+            mode: settings.map(|settings| if mixed { "mixed" } else { settings.classes.mode() }),
+            classes: settings.map(|settings| settings.classes.to_string()),
+            policy: settings.map(|settings| settings.policy),
+            eager: settings.map(|settings| settings.eager),
+            freeze_on_fault: settings.map(|settings| settings.freeze_on_fault),
+            frozen: recording.counts.frozen,
+            failed_claims: recording.counts.failed_claims,
+            end_reason: recording
+                .end_reason
+                .map_or(INCOMPLETE.to_owned(), |reason| reason.to_string()),
+            per_lane,
+            settings: recording.settings.iter().map(ToString::to_string).collect(),
+        }
+    }
+}
+
+fn row(f: &mut fmt::Formatter<'_>, label: &str, value: Option<impl fmt::Display>) -> fmt::Result {
+    value.map_or(Ok(()), |value| writeln!(f, "{label:<13}{}", printable(&value.to_string())))
+}
+
+fn number(value: Option<u64>) -> String {
+    value.map_or("?".to_owned(), |value| HumanCount(value).to_string())
+}
+
+fn emitted(value: u64, exact: bool) -> String {
+    format!("{}{}", if exact { "" } else { "≥ " }, HumanCount(value))
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for source in &self.sources {
+            row(f, "source", (self.sources.len() > 1).then_some(source.source))?;
+            writeln!(f, "{source}")?;
+        }
+        row(f, "emitted", Some(emitted(self.emitted, self.emitted_is_exact)))?;
+        row(f, "decoded", Some(number(self.events)))?;
+        row(f, "lost", Some(number(self.lost)))?;
+        row(f, "faults", Some(HumanCount(self.faults)))?;
+        row(f, "last event", self.duration_ns.map(Nanoseconds))?;
+        row(f, "time error", self.time_error_ns.map(|error| format!("±{}", Nanoseconds(error))))
+    }
+}
+
+impl fmt::Display for SourceReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Origin { host, process, device, device_kind, rank, image_path, .. } = &self.origin;
+        let parts = [
+            device.clone(),
+            device_kind.clone(),
+            host.as_ref().map(|host| format!("host {host}")),
+            process.map(|process| format!("process {process}")),
+            rank.map(|rank| format!("rank {rank}")),
+        ];
+        let device: Vec<_> = parts.into_iter().flatten().collect();
+        let (lanes, chunk) = (count(self.lanes.into(), "lane"), HumanBytes(self.chunk_size.into()));
+        row(f, "capture", Some(&self.capture))?;
+        row(f, "captured at", self.captured_at.as_ref())?;
+        row(f, "device", (!device.is_empty()).then(|| device.join(", ")))?;
+        row(f, "image", image_path.as_ref().map(|path| path.display()))?;
+        row(f, "image hash", self.image_hash)?;
+        row(f, "ELF SHA-256", self.elf_sha256)?;
+        row(
+            f,
+            "ring",
+            Some(format!("{lanes}, each {} of {chunk}", count(self.chunks.into(), "chunk"))),
+        )?;
+        row(
+            f,
+            "clocks",
+            Some(format!(
+                "timer {} Hz, cycles {} Hz",
+                HumanCount(self.timer_hz),
+                HumanCount(self.cycle_hz)
+            )),
+        )?;
+        row(f, "settings", (!self.settings.is_empty()).then(|| self.settings.join("; then ")))?;
+        row(f, "end", Some(&self.end_reason))?;
+        writeln!(
+            f,
+            "\n{:>4}{:>16}{:>16}{:>16}{:>8}",
+            "lane", "emitted", "decoded", "lost", "faults"
+        )?;
+        for lane in &self.per_lane {
+            let emitted = emitted(lane.emitted, lane.emitted_is_exact);
+            writeln!(
+                f,
+                "{:>4}{emitted:>16}{:>16}{:>16}{:>8}",
+                lane.lane,
+                number(lane.events),
+                number(lane.lost),
+                lane.faults
+            )?;
+        }
+        Ok(())
+    }
+}

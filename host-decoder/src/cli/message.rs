@@ -1,0 +1,49 @@
+//! Lines on stderr. Each may quote a file's name or a user's text, so each is escaped.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use dpa_trace::{Error, printable};
+
+fn line(label: &str, style: Style, text: impl Display) {
+    // With stderr gone there is nowhere to complain.
+    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", printable(&text.to_string()));
+}
+
+pub fn note(text: impl Display) {
+    line("", Style::new(), text);
+}
+
+pub fn warning(text: impl Display) {
+    line("warning: ", AnsiColor::Yellow.on_default().bold(), text);
+}
+
+pub fn help(text: impl Display) {
+    line("help: ", AnsiColor::Cyan.on_default().bold(), text);
+}
+
+pub fn failure(text: impl Display) {
+    line("error: ", AnsiColor::Red.on_default().bold(), text);
+}
+
+pub fn error(error: &Error) {
+    failure(error);
+    explain(error);
+}
+
+/// For an error that the command can do without.
+pub fn error_as_warning(error: &Error) {
+    warning(error);
+    explain(error);
+}
+
+fn explain(error: &Error) {
+    error.details().iter().for_each(|detail| line("  ", Style::new(), detail));
+    error.help().into_iter().for_each(help);
+}
+
+/// A number with its noun, such as `1 lane` or `1,600,032 events`.
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
+}

@@ -1,0 +1,116 @@
+//! What is said on stderr after a trace: its totals, and all that a reader should distrust.
+
+use std::process::ExitCode;
+
+use dpa_trace::ErrorKind;
+use dpa_trace::capture::{Capture, Counts};
+use dpa_trace::decode::{LaneTotals, Trace};
+use dpa_trace::export::Nanoseconds;
+
+use crate::message::{self, count};
+
+/// The most lanes or byte ranges listed one by one.
+const MAX_LISTED: usize = 8;
+
+pub fn sum(totals: &[LaneTotals], part: impl Fn(&LaneTotals) -> u64) -> u64 {
+    totals.iter().map(part).fold(0, u64::saturating_add)
+}
+
+/// Call it once the trace is read to its end.
+pub fn totals(trace: &Trace) {
+    let totals = trace.totals();
+    let (events, lost) = (sum(&totals, |lane| lane.events), sum(&totals, |lane| lane.lost));
+    let bound = if events == 0 {
+        String::new()
+    } else {
+        format!("; times within ±{}", Nanoseconds(trace.time_error_ns()))
+    };
+    let lanes = count(totals.len() as u64, "lane");
+    message::note(format_args!(
+        "{} on {lanes}, {} lost{bound}",
+        count(events, "event"),
+        indicatif::HumanCount(lost)
+    ));
+    warnings(trace, &totals);
+}
+
+pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
+    for traced in trace.sources() {
+        device_counts(&trace.recording(traced).counts);
+        if traced.source.boot.image_hash.is_none() {
+            message::warning(
+                "no loader wrote an image hash into this ring, so only the site table was checked",
+            );
+        }
+    }
+    let uncertain = sum(totals, |lane| lane.uncertain);
+    if uncertain > 0 {
+        let events = count(uncertain, "event");
+        message::warning(format_args!(
+            "the time of {events} is uncertain, because the cycle counter jumped nearby"
+        ));
+    }
+    let notes = totals.iter().filter_map(|lane| unfinished(trace, lane));
+    list(notes.collect(), "lane", message::warning);
+}
+
+/// What a lane was doing when the capture ended, which is the first question about a hang.
+fn unfinished(trace: &Trace, lane: &LaneTotals) -> Option<String> {
+    let source = &trace.sources()[lane.source];
+    let open: Vec<_> = lane.open.iter().filter_map(|&site| source.site(site)).collect();
+    let names: Vec<_> = open.iter().map(|site| site.name.as_str()).collect();
+    let inside = open
+        .last()
+        .map(|site| format!("ends inside {} at {}:{}", names.join(" > "), site.file, site.line));
+    let ended = trace.recording(source).end_reason.is_some();
+    let inexact = (ended && !lane.exact).then(|| {
+        format!("was still in use, having emitted at least {}", count(lane.emitted, "event"))
+    });
+    let parts: Vec<_> = inside.into_iter().chain(inexact).collect();
+    let prefix =
+        if trace.sources().len() > 1 { format!("{}:", lane.source) } else { String::new() };
+    (!parts.is_empty()).then(|| format!("lane {prefix}{} {}", lane.lane, parts.join(", and ")))
+}
+
+pub fn device_counts(counts: &Counts) {
+    if counts.failed_claims > 0 {
+        let activations = count(counts.failed_claims, "activation");
+        message::warning(format_args!("{activations} found no free lane, and recorded nothing"));
+    }
+    if counts.frozen {
+        message::warning("a fault froze the ring");
+    }
+}
+
+/// Reports damage and missing ends, and gives the exit code that they call for.
+pub fn files(captures: &[Capture]) -> ExitCode {
+    let mut code = ExitCode::SUCCESS;
+    for capture in captures {
+        let name = capture.name().display();
+        let ranges = capture
+            .damage()
+            .iter()
+            .map(|range| format!("{name} is damaged in bytes {}..{}", range.start, range.end));
+        list(ranges.collect(), "range", message::failure);
+        if !capture.damage().is_empty() {
+            message::help("all that is intact was read; events in the damaged bytes count as lost");
+            code = ExitCode::from(ErrorKind::File as u8);
+        } else if !capture.is_complete() {
+            message::warning(format_args!(
+                "{name} lacks its end: it was cut short, or is still being written"
+            ));
+        }
+    }
+    code
+}
+
+fn list(lines: Vec<String>, noun: &str, say: impl Fn(String)) {
+    let others = lines.len().saturating_sub(MAX_LISTED) as u64;
+    lines.into_iter().take(MAX_LISTED).for_each(&say);
+    if others > 0 {
+        say(format!(
+            "and {}: `dpa-trace info --json` lists them all",
+            count(others, &format!("more {noun}"))
+        ));
+    }
+}

@@ -1,0 +1,195 @@
+//! Reads one lane's pieces of chunks into records, and finds the gaps between them.
+
+use dpa_wire::control::Control;
+use dpa_wire::ring::{CHUNK_HEADER, ChunkHeader, NO_KERNEL};
+use dpa_wire::vocabulary::Kind;
+
+use super::clock::Anchor;
+use super::frame::{self, Frame};
+use super::record::{Body, Cause, EventBody, Record};
+use super::value::unsigned;
+use crate::capture::Piece;
+use crate::image::Image;
+
+/// What one piece holds.
+#[derive(Debug, Default)]
+pub(super) struct Parsed {
+    /// How many events are missing just before the piece, and why.
+    pub gap: Option<(u64, Cause)>,
+    pub records: Vec<Record>,
+    pub anchors: Vec<Anchor>,
+}
+
+/// The state that a lane's frames are read in.
+#[derive(Debug, Default)]
+pub(super) struct ChunkReader {
+    /// The current chunk's sequence.
+    sequence: Option<u64>,
+    /// Where its next piece must start; `None` once part of it could not be read.
+    next: Option<u32>,
+    /// The number of the next event.
+    pub seq: u64,
+    /// Whether damage may have taken something since the last chunk began.
+    pub suspect: bool,
+    cycles: u64,
+    timer: u64,
+    thread: u32,
+    kernel: Option<u16>,
+    depth: u32,
+    control: Option<Control>,
+}
+
+impl ChunkReader {
+    /// Reads a piece whose bytes end at offset `end` of their block. An error is the number of
+    /// bytes at the piece's end that make no sense.
+    pub(super) fn read(
+        &mut self,
+        piece: Piece,
+        end: usize,
+        image: &Image,
+        out: &mut Parsed,
+    ) -> Result<(), usize> {
+        let mut bytes = piece.bytes;
+        if piece.start != 0
+            && (self.sequence, self.next) != (Some(piece.sequence), Some(piece.start))
+        {
+            // The start of this chunk was lost to damage.
+            return Ok(());
+        }
+        self.next = None;
+        if piece.start == 0 {
+            self.open(piece.sequence, &mut bytes, out).ok_or(piece.bytes.len())?;
+        }
+        while !bytes.is_empty() {
+            let left = bytes.len();
+            let frame = frame::frame(&mut bytes, image).ok_or(left)?;
+            self.take(&frame, (end - bytes.len()) as u32, out).ok_or(left)?;
+        }
+        self.next = piece.start.checked_add(piece.bytes.len() as u32);
+        Ok(())
+    }
+
+    fn open(&mut self, sequence: u64, bytes: &mut &[u8], out: &mut Parsed) -> Option<()> {
+        let header: ChunkHeader = bytemuck::pod_read_unaligned(bytes.split_off(..CHUNK_HEADER)?);
+        if header.sequence != sequence || Some(sequence) <= self.sequence {
+            return None;
+        }
+        let lost = header.events.checked_sub(self.seq)?;
+        let cause = if std::mem::take(&mut self.suspect) {
+            Cause::Damaged
+        } else if self.sequence == sequence.checked_sub(1) && self.control.is_some_and(can_stop) {
+            Cause::Stopped
+        } else {
+            Cause::Overwritten
+        };
+        out.gap = (lost != 0).then_some((lost, cause));
+        (self.sequence, self.seq) = (Some(sequence), header.events);
+        (self.cycles, self.timer) = (header.cycles, header.timer);
+        out.anchors.push(Anchor {
+            index: 0,
+            cycles: header.cycles,
+            timer: header.timer,
+            window: header.window,
+        });
+        self.set_context(
+            header.thread,
+            header.kernel,
+            header.depth,
+            Control::new(header.mask, header.flags),
+            out,
+        );
+        Some(())
+    }
+
+    /// Takes a frame whose fields end at offset `end` of their block.
+    #[inline]
+    fn take(&mut self, frame: &Frame, end: u32, out: &mut Parsed) -> Option<()> {
+        self.cycles = self.cycles.wrapping_add(frame.delta);
+        if frame.site.bookkeeping {
+            return self.take_bookkeeping(frame, out);
+        }
+        let kind = frame.site.known_kind;
+        match kind {
+            Some(Kind::SpanEnd) => self.depth = self.depth.saturating_sub(1),
+            Some(Kind::KernelEnter) => self.kernel = Some(frame.site.id),
+            Some(Kind::KernelExit) => self.depth = 0,
+            _ => {}
+        }
+        let fields = end - frame.fields.len() as u32..end;
+        let event = EventBody {
+            site: frame.site.id,
+            kernel: self.kernel,
+            fields,
+            pairing: None,
+            closes: Box::default(),
+        };
+        self.push(Body::Event(event), out);
+        self.seq = self.seq.checked_add(1)?;
+        match kind {
+            Some(kind) if kind.opens_span() => self.depth = self.depth.saturating_add(1),
+            Some(Kind::KernelExit) => self.kernel = None,
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn take_bookkeeping(&mut self, frame: &Frame, out: &mut Parsed) -> Option<()> {
+        macro_rules! field {
+            ($name:literal) => {
+                unsigned(frame.site, frame.fields, $name)?
+            };
+        }
+        match frame.site.known_kind {
+            Some(Kind::Anchor) => {
+                let (timer, window) = (self.timer.wrapping_add(field!("ticks")), field!("window"));
+                out.anchors.push(Anchor {
+                    index: out.records.len(),
+                    cycles: self.cycles,
+                    timer,
+                    window,
+                });
+            }
+            Some(Kind::Context) => {
+                let control = Control::new(field!("mask"), field!("flags"));
+                self.set_context(field!("thread"), field!("kernel"), field!("depth"), control, out);
+            }
+            Some(Kind::Dropped) => {
+                self.push(
+                    Body::Gap { lost: 1, cause: Cause::Oversized(field!("site")), until: 0 },
+                    out,
+                );
+                self.seq = self.seq.checked_add(1)?;
+            }
+            // A later runtime's.
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn set_context(
+        &mut self,
+        thread: u32,
+        kernel: u16,
+        depth: u32,
+        control: Control,
+        out: &mut Parsed,
+    ) {
+        (self.thread, self.depth) = (thread, depth);
+        self.kernel = Some(kernel).filter(|&kernel| kernel != NO_KERNEL);
+        if self.control.replace(control).is_some_and(|before| before != control) {
+            self.push(Body::Change(control.into()), out);
+        }
+    }
+
+    #[inline]
+    fn push(&self, body: Body, out: &mut Parsed) {
+        let Self { cycles: time, seq, thread, depth, .. } = *self;
+        out.records.push(Record { time, uncertain: false, seq, thread, depth, body });
+    }
+}
+
+/// Without this, events missing between two consecutive chunks were in the end of the first, which
+/// was overwritten after the host had read its start.
+fn can_stop(control: Control) -> bool {
+    control.flags() & (Control::STOP | Control::FREEZE) != 0
+}

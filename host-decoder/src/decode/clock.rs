@@ -1,0 +1,181 @@
+//! Places one lane's cycle counts on the device's time axis.
+//!
+//! An anchor says only that a cycle count fell within one tick of the timer, so placing each event
+//! by the latest anchor would run time backwards. Instead one offset is fitted to a *run* of
+//! anchors and kept for as long as they allow it, which leaves durations exact to the cycle.
+
+use super::record::Record;
+use crate::device::Boot;
+
+/// Nanoseconds, with 32 bits of fraction.
+type Time = i128;
+const NANOSECOND: Time = 1 << 32;
+/// Counter and timer are taken to drift apart by at most one part in this many: 250 ppm.
+const DRIFT: Time = 4000;
+
+/// The timer, read within `window` cycles after `cycles`.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Anchor {
+    /// How many of the piece's records come before it.
+    pub index: usize,
+    pub cycles: u64,
+    pub timer: u64,
+    pub window: u32,
+}
+
+/// The times at which something can have happened.
+#[derive(Clone, Copy, Debug)]
+struct Interval(Time, Time);
+
+impl Interval {
+    fn half_width(self) -> Time {
+        (self.1 - self.0) / 2
+    }
+
+    fn shift(self, by: Time) -> Self {
+        Self(self.0 + by, self.1 + by)
+    }
+
+    fn widen(self, by: Time) -> Self {
+        Self(self.0 - by, self.1 + by)
+    }
+
+    fn intersect(self, other: Self) -> Option<Self> {
+        Some(Self(self.0.max(other.0), self.1.min(other.1))).filter(|both| both.0 <= both.1)
+    }
+
+    /// How far `time` can be from the truth.
+    fn error(self, time: Time) -> Time {
+        (time - self.0).max(self.1 - time)
+    }
+}
+
+/// The last anchor, and where it was placed.
+#[derive(Clone, Copy, Debug)]
+struct Point {
+    cycles: u64,
+    truth: Interval,
+    time: Time,
+    /// How far the run's fitted offset may be from the true one.
+    slack: Time,
+}
+
+#[derive(Debug)]
+pub(super) struct Clock {
+    origin: u64,
+    timer_hz: Time,
+    cycle: Time,
+    point: Option<Point>,
+    /// No record is placed before this.
+    floor: u64,
+    error: Time,
+}
+
+impl Clock {
+    pub(super) fn new(boot: &Boot) -> Self {
+        Self::with_rates(boot.timer_origin, boot.timer_hz, boot.cycle_hz)
+    }
+
+    fn with_rates(origin: u64, timer_hz: u64, cycle_hz: u64) -> Self {
+        // With no rate, events are placed at their anchors, and then found uncertain.
+        let cycle = (1_000_000_000 * NANOSECOND).checked_div(cycle_hz.into()).unwrap_or(0);
+        Self { origin, timer_hz: timer_hz.into(), cycle, point: None, floor: 0, error: 0 }
+    }
+
+    /// The most that a record so far, unless it is marked uncertain, can be off.
+    pub(super) fn error_ns(&self) -> u64 {
+        // One for cutting off the fraction of each time, and one for that of the error.
+        if self.error == 0 { 0 } else { nanoseconds(self.error).saturating_add(2) }
+    }
+
+    /// Turns the records' cycles into nanoseconds. Returns the time of the first anchor.
+    pub(super) fn place(&mut self, records: &mut [Record], anchors: &[Anchor]) -> Option<u64> {
+        let (mut start, mut first) = (0, None);
+        for (number, anchor) in anchors.iter().enumerate() {
+            let point = self.place_up_to(&mut records[start..anchor.index], &anchors[number..]);
+            first = first.or(Some(nanoseconds(point.time).max(self.floor)));
+            self.point = Some(point);
+            start = anchor.index;
+        }
+        // Only a lane that died or hung has records after its last anchor.
+        if let (Some(from), Some(last)) = (self.point, records[start..].last()) {
+            let drift = self.elapsed(from.cycles, last.time) / DRIFT;
+            self.error = self.error.max(from.truth.error(from.time) + drift);
+            self.fill(&mut records[start..], from, self.cycle, u64::MAX);
+        }
+        first
+    }
+
+    /// Places the stretch before `anchors[0]`, and then that anchor.
+    fn place_up_to(&mut self, stretch: &mut [Record], anchors: &[Anchor]) -> Point {
+        let Some(from) = self.point else { return self.fit(anchors) };
+        let (cycles, truth) = (anchors[0].cycles, self.truth(&anchors[0]));
+        let elapsed = self.elapsed(from.cycles, cycles);
+        let (expected, drift) = (from.time + elapsed, elapsed / DRIFT);
+
+        let allowed = truth.widen(from.slack.min(truth.half_width()));
+        let same_run = (allowed.0..=allowed.1).contains(&expected);
+        let to = if same_run {
+            Point { cycles, truth, time: expected, ..from }
+        } else {
+            self.fit(anchors)
+        };
+        if stretch.is_empty() {
+            return to;
+        }
+        if same_run || from.truth.shift(elapsed).widen(drift).intersect(truth).is_some() {
+            // Spread over the stretch as much of the step as drift can have made.
+            let slew = (to.time - expected).clamp(-drift, drift);
+            let cycle = self.cycle + slew / Time::from(cycles.wrapping_sub(from.cycles).max(1));
+            self.error =
+                self.error.max(from.truth.error(from.time)).max(truth.error(expected + slew));
+            self.fill(stretch, from, cycle, u64::MAX);
+        } else {
+            // The counter jumped somewhere in the stretch.
+            stretch.iter_mut().for_each(|record| record.uncertain = true);
+            self.fill(stretch, from, self.cycle, nanoseconds(to.time));
+        }
+        to
+    }
+
+    /// Starts a run at `anchors[0]`, in the middle of what it and those after it agree on.
+    fn fit(&self, anchors: &[Anchor]) -> Point {
+        let (cycles, truth) = (anchors[0].cycles, self.truth(&anchors[0]));
+        let mut agreed = truth;
+        for later in &anchors[1..] {
+            match agreed.intersect(self.truth(later).shift(-self.elapsed(cycles, later.cycles))) {
+                Some(narrower) => agreed = narrower,
+                None => break,
+            }
+        }
+        Point {
+            cycles,
+            truth,
+            time: agreed.0 + agreed.half_width(),
+            slack: agreed.half_width() + NANOSECOND,
+        }
+    }
+
+    /// When an anchor's cycle count was read.
+    fn truth(&self, anchor: &Anchor) -> Interval {
+        let ticks = Time::from(anchor.timer.wrapping_sub(self.origin).cast_signed());
+        let time = |ticks: Time| ticks * 1_000_000_000 * NANOSECOND / self.timer_hz;
+        Interval(time(ticks) - (Time::from(anchor.window) + 1) * self.cycle, time(ticks + 1))
+    }
+
+    fn elapsed(&self, from: u64, to: u64) -> Time {
+        Time::from(to.wrapping_sub(from)) * self.cycle
+    }
+
+    fn fill(&mut self, records: &mut [Record], from: Point, cycle: Time, ceiling: u64) {
+        for record in records {
+            let time = from.time + Time::from(record.time.wrapping_sub(from.cycles)) * cycle;
+            self.floor = self.floor.max(nanoseconds(time).min(ceiling));
+            record.time = self.floor;
+        }
+    }
+}
+
+fn nanoseconds(time: Time) -> u64 {
+    (time >> 32).clamp(0, u64::MAX.into()) as u64
+}

@@ -1,0 +1,81 @@
+//! Chooses items by lane, class, name and time.
+
+use std::ops::RangeInclusive;
+
+use super::Item;
+use crate::device::Classes;
+use crate::image::Site;
+
+/// Which items to keep. An empty part keeps all.
+///
+/// Gaps are kept whatever the class and name, since nobody knows what they held.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// The lanes.
+    pub lanes: Vec<RangeInclusive<u32>>,
+    /// The classes.
+    pub classes: Option<Classes>,
+    /// The names, in which `*` stands for any text.
+    pub names: Vec<String>,
+    /// The earliest time, in nanoseconds.
+    pub from_ns: Option<u64>,
+    /// The latest.
+    pub to_ns: Option<u64>,
+}
+
+impl Filter {
+    /// Whether the item is to be kept.
+    #[inline]
+    pub fn keeps(&self, item: &Item) -> bool {
+        let place = item.place();
+        let (until_ns, site) = match item {
+            Item::Event(event) => (place.time_ns, Some(event.site())),
+            Item::Gap(gap) => (gap.until_ns, gap.site),
+            Item::Change(_) => (place.time_ns, None),
+        };
+        self.keeps_lane(place.lane)
+            && self.from_ns.is_none_or(|from| until_ns >= from)
+            && self.to_ns.is_none_or(|to| place.time_ns <= to)
+            && site.is_none_or(|site| self.keeps_site(site))
+    }
+
+    /// Whether any item of this lane can be kept.
+    pub fn keeps_lane(&self, lane: u32) -> bool {
+        self.lanes.is_empty() || self.lanes.iter().any(|lanes| lanes.contains(&lane))
+    }
+
+    /// Whether any event of this site can be kept.
+    pub fn keeps_site(&self, site: &Site) -> bool {
+        self.classes
+            .is_none_or(|classes| site.known_class.is_some_and(|class| classes.contains(class)))
+            && (self.names.is_empty()
+                || self.names.iter().any(|pattern| matches(pattern, &site.name)))
+    }
+}
+
+fn matches(pattern: &str, name: &str) -> bool {
+    let Some((first, others)) = pattern.split_once('*') else { return pattern == name };
+    let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
+    let inner = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    inner
+        .and_then(|inner| {
+            middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))
+        })
+        .is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    #[test]
+    fn a_star_stands_for_any_text() {
+        for pattern in ["rdma_post", "*", "rdma*", "*post", "r*_*t", "*rdma_post*", "r**t"] {
+            assert!(matches(pattern, "rdma_post"), "{pattern}");
+        }
+        for pattern in ["post", "", "rdma", "*rdma", "rdma_post*post", "r*p*m*"] {
+            assert!(!matches(pattern, "rdma_post"), "{pattern}");
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! What a trace yields.
+
+use std::borrow::Cow;
+
+use dpa_wire::vocabulary::Kind;
+
+use super::backtrace;
+use super::record::{Body, Cause, EventBody, Pairing, Record};
+use super::value::{self, FieldValue, Value};
+use crate::device::Settings;
+use crate::image::{Frame, Image, Site};
+
+/// One entry of a trace.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Item<'a> {
+    /// Something that the kernel recorded.
+    Event(Event<'a>),
+    /// Events that are missing.
+    Gap(Gap<'a>),
+    /// A lane took over new settings.
+    Change(Change),
+}
+
+/// Where an item lies in its trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The source's index in the trace.
+    pub source: usize,
+    /// The lane.
+    pub lane: u32,
+    /// Counts the lane's events from 0, lost ones too. A gap has that of its first.
+    pub seq: u64,
+    /// Nanoseconds since the earliest source's start.
+    pub time_ns: u64,
+}
+
+/// Events that are missing from a lane. It stands at the time of the item before it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Gap<'a> {
+    /// Where it lies.
+    pub place: Place,
+    /// How many.
+    pub lost: u64,
+    /// Why.
+    pub cause: Cause,
+    /// The site of an oversized event.
+    pub site: Option<&'a Site>,
+    /// The events lie no later than this.
+    pub until_ns: u64,
+}
+
+/// A lane took over new settings.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Change {
+    /// Where it lies.
+    pub place: Place,
+    /// The new settings.
+    pub settings: Settings,
+}
+
+/// Something that the kernel recorded.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    place: Place,
+    record: &'a Record,
+    body: &'a EventBody,
+    site: &'a Site,
+    fields: &'a [u8],
+    image: &'a Image,
+}
+
+/// Where in the source something happened.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location<'a> {
+    /// The file.
+    pub file: Option<Cow<'a, str>>,
+    /// The line.
+    pub line: Option<u32>,
+    /// The function.
+    pub function: Option<Cow<'a, str>>,
+}
+
+impl<'a> From<&'a Site> for Location<'a> {
+    fn from(site: &'a Site) -> Self {
+        let file = Some(site.file.as_str()).filter(|file| !file.is_empty());
+        let function = site.function.as_deref().filter(|_| file.is_some()).map(Cow::from);
+        Self { line: file.map(|_| site.line), file: file.map(Cow::from), function }
+    }
+}
+
+impl<'a> Item<'a> {
+    /// `payload` is the block that the record was read from, and `shift` its source's start.
+    #[inline]
+    pub(super) fn new(
+        source: usize,
+        lane: u32,
+        shift: u64,
+        record: &'a Record,
+        payload: &'a [u8],
+        image: &'a Image,
+    ) -> Option<Self> {
+        let place =
+            Place { source, lane, seq: record.seq, time_ns: record.time.saturating_add(shift) };
+        Some(match &record.body {
+            Body::Event(body) => {
+                let fields = payload.get(body.fields.start as usize..body.fields.end as usize)?;
+                Self::Event(Event {
+                    place,
+                    record,
+                    body,
+                    site: image.site(body.site)?,
+                    fields,
+                    image,
+                })
+            }
+            &Body::Gap { lost, cause, until } => {
+                let site = if let Cause::Oversized(site) = cause { image.site(site) } else { None };
+                Self::Gap(Gap {
+                    place,
+                    lost,
+                    cause,
+                    site,
+                    until_ns: until.saturating_add(shift).max(place.time_ns),
+                })
+            }
+            &Body::Change(settings) => Self::Change(Change { place, settings }),
+        })
+    }
+
+    /// Where it lies.
+    pub fn place(&self) -> Place {
+        match self {
+            Self::Event(Event { place, .. })
+            | Self::Gap(Gap { place, .. })
+            | Self::Change(Change { place, .. }) => *place,
+        }
+    }
+}
+
+impl<'a> Event<'a> {
+    /// Where it lies.
+    pub fn place(&self) -> Place {
+        self.place
+    }
+
+    /// Nanoseconds since the earliest source's start.
+    pub fn time_ns(&self) -> u64 {
+        self.place.time_ns
+    }
+
+    /// Whether the anchors around it disagree, so that the error bound does not hold for it.
+    pub fn is_uncertain(&self) -> bool {
+        self.record.uncertain
+    }
+
+    /// The thread that held the lane.
+    pub fn thread(&self) -> u32 {
+        self.record.thread
+    }
+
+    /// The site that recorded it.
+    pub fn site(&self) -> &'a Site {
+        self.site
+    }
+
+    /// The site that entered the kernel that it is part of.
+    pub fn kernel(&self) -> Option<&'a Site> {
+        self.image.site(self.body.kernel?)
+    }
+
+    /// How many spans it lies in. A span's begin and end do not lie in that span.
+    pub fn depth(&self) -> u32 {
+        self.record.depth
+    }
+
+    /// For the end of a kernel, span, wait or poll: how it relates to its begin.
+    pub fn pairing(&self) -> Option<Pairing> {
+        self.body.pairing
+    }
+
+    /// For a kernel's exit: the spans that were still open, outermost first.
+    pub fn closes(&self) -> impl Iterator<Item = &'a Site> + use<'a> {
+        let image = self.image;
+        self.body.closes.iter().filter_map(|&site| image.site(site))
+    }
+
+    /// Its fields.
+    pub fn fields(&self) -> impl Iterator<Item = FieldValue<'a>> + use<'a> {
+        value::fields(self.site, self.fields)
+    }
+
+    /// The value of the field of this name.
+    pub fn field(&self, name: &str) -> Option<Value<'a>> {
+        self.fields().find(|found| found.field.name == name).map(|found| found.value)
+    }
+
+    /// For a panic or trap: the calls that led to it, innermost first.
+    pub fn backtrace(&self) -> Vec<Frame> {
+        match self.field("backtrace") {
+            Some(Value::Backtrace(distances)) => backtrace::symbolize(&distances, self.image),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Its site's place in the source, or for a panic or trap the place that caused it.
+    pub fn location(&self) -> Location<'a> {
+        let site = self.site;
+        if !self.is_crash() {
+            return site.into();
+        }
+        let frame = backtrace::culprit(self.backtrace());
+        let function = frame.function.map(Cow::from);
+        match (self.field("file"), value::unsigned(site, self.fields, "line")) {
+            (Some(Value::Text(file)), line) => Location { file: Some(file), line, function },
+            _ => Location { file: frame.file.map(Cow::from), line: frame.line, function },
+        }
+    }
+
+    /// Whether it is a panic or trap, whose location and backtrace are in its fields.
+    pub(crate) fn is_crash(&self) -> bool {
+        matches!(self.site.known_kind, Some(Kind::Panic | Kind::Trap))
+    }
+}

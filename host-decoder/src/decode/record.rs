@@ -1,0 +1,77 @@
+//! One entry of a lane's timeline, as the stages of decoding fill it in.
+
+use std::ops::Range;
+
+use crate::device::Settings;
+
+#[derive(Clone, Debug)]
+pub(super) struct Record {
+    /// The cycle counter, until the clock puts nanoseconds in its place.
+    pub time: u64,
+    pub uncertain: bool,
+    pub seq: u64,
+    pub thread: u32,
+    /// The spans around it; for a span's own begin and end, not counting that span.
+    pub depth: u32,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Body {
+    Event(EventBody),
+    Gap { lost: u64, cause: Cause, until: u64 },
+    Change(Settings),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct EventBody {
+    pub site: u16,
+    /// The site that entered the kernel, between that event and the exit.
+    pub kernel: Option<u16>,
+    /// Where the fields lie in the lane's current block.
+    pub fields: Range<u32>,
+    pub pairing: Option<Pairing>,
+    /// The begins of the spans that a kernel's exit closed.
+    pub closes: Box<[u16]>,
+}
+
+/// How an event that ends something relates to its begin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pairing {
+    /// The begin was this many nanoseconds earlier.
+    Nested(u64),
+    /// The same, but a span that began later is still open.
+    Overlapping(u64),
+    /// The begin was lost or masked, or lies before a gap.
+    Unmatched,
+}
+
+/// Why events are missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The lane wrapped before the host had read them.
+    Overwritten,
+    /// The lane was full under the `stop` policy, or frozen.
+    Stopped,
+    /// An event of this site was larger than a chunk.
+    Oversized(u16),
+    /// Their part of the capture is damaged.
+    Damaged,
+    /// The capture ended before it had them.
+    Unread,
+}
+
+impl Cause {
+    /// One word.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Overwritten => "overwritten",
+            Self::Stopped => "stopped",
+            Self::Oversized(_) => "oversized",
+            Self::Damaged => "damaged",
+            Self::Unread => "unread",
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Merges the lanes of one or more captures by time.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use super::lane::LaneDecoder;
+use super::{Item, LaneTotals};
+use crate::Result;
+use crate::capture::{Capture, Recording, Source};
+use crate::image::{Finder, Site, VerifiedImage};
+
+/// One source of a trace, with its image.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct TracedSource {
+    /// Its description.
+    pub source: Source,
+    /// The image that it ran.
+    pub image: VerifiedImage,
+    /// The index of its capture.
+    pub capture: usize,
+    /// Its number in that capture.
+    recording: u16,
+    /// When it started, on the trace's time axis.
+    shift_ns: u64,
+}
+
+impl TracedSource {
+    /// The site of this id.
+    pub fn site(&self, id: u16) -> Option<&Site> {
+        self.image.site(id)
+    }
+}
+
+/// The events and gaps of some captures, in time order.
+///
+/// Time zero is the earliest source's start. Several sources are aligned through their hosts' wall
+/// clocks; one without a pair of clocks starts at zero.
+pub struct Trace {
+    captures: Vec<Capture>,
+    finder: Finder,
+    sources: Vec<TracedSource>,
+    lanes: Vec<LaneDecoder>,
+    /// The time of each lane's current record, and the lane's index.
+    queue: BinaryHeap<Reverse<(u64, usize)>>,
+    /// Whether the first in the queue has been handed out.
+    handed_out: bool,
+    /// Time zero, in nanoseconds since 1970.
+    epoch_ns: Option<i128>,
+    /// Whether the captures may still grow.
+    following: bool,
+}
+
+impl Trace {
+    /// Checks every source's image, so that nothing is decoded unless all can be.
+    pub fn open(captures: Vec<Capture>, finder: Finder) -> Result<Self> {
+        Self::new(captures, finder, false)
+    }
+
+    /// Opens a capture that is still being written. Call [`Self::refresh`] to see more of it.
+    pub fn follow(capture: Capture, finder: Finder) -> Result<Self> {
+        Self::new(vec![capture], finder, true)
+    }
+
+    fn new(captures: Vec<Capture>, finder: Finder, following: bool) -> Result<Self> {
+        let (sources, lanes, queue) = Default::default();
+        let mut trace = Self {
+            captures,
+            finder,
+            sources,
+            lanes,
+            queue,
+            handed_out: false,
+            epoch_ns: None,
+            following,
+        };
+        trace.refresh(following)?;
+        Ok(trace)
+    }
+
+    /// Takes in what was appended to the captures. `following` says that more may come.
+    pub fn refresh(&mut self, following: bool) -> Result<()> {
+        self.pass_handed_out()?;
+        if self.following {
+            self.captures.iter_mut().try_for_each(Capture::refresh)?;
+        }
+        self.following = following;
+        self.add_sources()?;
+        self.queue.clear();
+        for index in 0..self.lanes.len() {
+            if let Some(time) = self.fill(index)? {
+                self.queue.push(Reverse((time, index)));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_sources(&mut self) -> Result<()> {
+        let known = self.sources.len();
+        for (index, capture) in self.captures.iter().enumerate() {
+            let last = self
+                .sources
+                .iter()
+                .rfind(|traced| traced.capture == index)
+                .map(|traced| traced.recording);
+            for (&number, recording) in capture.numbered_recordings() {
+                let Some(source) = recording.source.clone().filter(|_| Some(number) > last) else {
+                    continue;
+                };
+                let image = self.finder.find(&source, &capture.name().display().to_string())?;
+                let lane = |lane| LaneDecoder::new(self.sources.len(), number, lane, &source.boot);
+                self.lanes.extend((0..source.boot.layout.lanes).map(lane));
+                self.sources.push(TracedSource {
+                    source,
+                    image,
+                    capture: index,
+                    recording: number,
+                    shift_ns: 0,
+                });
+            }
+        }
+        let starts: Vec<_> = self.sources.iter().map(|traced| self.start_unix_ns(traced)).collect();
+        self.epoch_ns = self.epoch_ns.or(starts.iter().flatten().min().copied());
+        for (traced, start) in self.sources.iter_mut().zip(starts).skip(known) {
+            let shift = start.zip(self.epoch_ns).map_or(0, |(start, epoch)| start - epoch);
+            traced.shift_ns = shift.clamp(0, u64::MAX.into()) as u64;
+        }
+        Ok(())
+    }
+
+    fn start_unix_ns(&self, traced: &TracedSource) -> Option<i128> {
+        let (pair, boot) = (self.recording(traced).clock_pairs?.0, &traced.source.boot);
+        let ticks = i128::from(pair.timer.wrapping_sub(boot.timer_origin).cast_signed());
+        Some(i128::from(pair.unix_ns) - ticks * 1_000_000_000 / i128::from(boot.timer_hz))
+    }
+
+    /// The time of a lane's current record, after reading on if it has none.
+    #[inline]
+    fn fill(&mut self, index: usize) -> Result<Option<u64>> {
+        let lane = &mut self.lanes[index];
+        let source = &self.sources[lane.source()];
+        lane.fill(&mut self.captures[source.capture], &source.image, !self.following)?;
+        Ok(lane.current().map(|record| record.time.saturating_add(source.shift_ns)))
+    }
+
+    #[inline]
+    fn pass_handed_out(&mut self) -> Result<()> {
+        let Some(&Reverse((_, index))) = self.queue.peek().filter(|_| self.handed_out) else {
+            return Ok(());
+        };
+        self.handed_out = false;
+        self.lanes[index].step();
+        match (self.fill(index)?, self.queue.peek_mut()) {
+            (Some(time), Some(mut first)) => first.0.0 = time,
+            (None, Some(first)) => drop(PeekMut::pop(first)),
+            (_, None) => {}
+        }
+        Ok(())
+    }
+
+    /// The next item.
+    #[inline]
+    pub fn next_item(&mut self) -> Result<Option<Item<'_>>> {
+        self.next_item_until(u64::MAX)
+    }
+
+    /// The next item, unless it is later than `time_ns`.
+    #[inline]
+    pub fn next_item_until(&mut self, time_ns: u64) -> Result<Option<Item<'_>>> {
+        self.pass_handed_out()?;
+        let Some(&Reverse((_, index))) = self.queue.peek().filter(|first| first.0.0 <= time_ns)
+        else {
+            return Ok(None);
+        };
+        self.handed_out = true;
+        let lane = &self.lanes[index];
+        let TracedSource { image, shift_ns, .. } = &self.sources[lane.source()];
+        Ok(lane.current().and_then(|record| {
+            Item::new(lane.source(), lane.lane(), *shift_ns, record, lane.payload(), image)
+        }))
+    }
+
+    /// Reads the rest without merging it, for the sake of [`Self::totals`]. `progress` is told the
+    /// [bytes read](Self::bytes_read) now and then.
+    pub fn skip_rest(&mut self, mut progress: impl FnMut(u64)) -> Result<()> {
+        self.pass_handed_out()?;
+        let mut read = self.bytes_read();
+        while let Some(Reverse((_, index))) = self.queue.pop() {
+            loop {
+                let before = self.lanes[index].bytes_read;
+                self.lanes[index].skip_piece();
+                let more = self.fill(index)?.is_some();
+                if self.lanes[index].bytes_read != before {
+                    read += self.lanes[index].bytes_read - before;
+                    progress(read);
+                }
+                if !more {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The present moment on the trace's time axis, if any source has a pair of clocks.
+    pub fn now_ns(&self) -> Option<u64> {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_nanos().cast_signed();
+        u64::try_from(now - self.epoch_ns?).ok()
+    }
+
+    /// The captures.
+    pub fn captures(&self) -> &[Capture] {
+        &self.captures
+    }
+
+    /// The sources, in the order of their indices.
+    pub fn sources(&self) -> &[TracedSource] {
+        &self.sources
+    }
+
+    /// What its capture holds of a source.
+    pub fn recording(&self, source: &TracedSource) -> &Recording {
+        &self.captures[source.capture].numbered_recordings()[&source.recording]
+    }
+
+    /// How many bytes of chunks have been read.
+    pub fn bytes_read(&self) -> u64 {
+        self.lanes.iter().map(|lane| lane.bytes_read).sum()
+    }
+
+    /// Each lane's totals so far.
+    pub fn totals(&self) -> Vec<LaneTotals> {
+        let totals = |lane: &LaneDecoder| {
+            let mut totals = lane.totals();
+            let shift = self.sources[totals.source].shift_ns;
+            totals.last_time_ns = totals.last_time_ns.map(|time| time.saturating_add(shift));
+            totals
+        };
+        self.lanes.iter().map(totals).collect()
+    }
+
+    /// The most that the time of an event so far can be off, unless it is marked uncertain. With
+    /// several sources it takes their hosts' wall clocks to be right.
+    pub fn time_error_ns(&self) -> u64 {
+        let error = |totals: LaneTotals| {
+            let pairs = self
+                .recording(&self.sources[totals.source])
+                .clock_pairs
+                .filter(|_| self.sources.len() > 1);
+            totals.time_error_ns.saturating_add(pairs.map_or(0, |(first, _)| first.error_ns))
+        };
+        self.totals().into_iter().map(error).max().unwrap_or(0)
+    }
+}

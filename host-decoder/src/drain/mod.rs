@@ -1,0 +1,7 @@
+//! Pulls a ring into a capture. It never decodes, and never writes to the device.
+
+mod lane;
+mod ring;
+mod session;
+
+pub use self::session::Session;

@@ -1,0 +1,213 @@
+//! One capture from start to end, across any number of boots.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::ring::{Pass, RingReader};
+use crate::capture::{Counts, EndReason, Origin, Record, Source, Writer};
+use crate::device::{Boot, Device, Settings};
+use crate::{Error, ErrorKind, Result};
+
+/// The pause after a pass that found nothing doubles from the first of these to the second.
+const PAUSES: (Duration, Duration) = (Duration::from_micros(200), Duration::from_millis(4));
+/// A lane that does not move for this long is read past what it has published.
+const STALL: Duration = Duration::from_millis(50);
+/// How often the counts and a pair of clocks are written, for a capture that may lose its end.
+const CHECKPOINT: Duration = Duration::from_secs(1);
+
+/// Sees each boot before anything of it is written, and may refuse it.
+type Accept = Box<dyn FnMut(&Source) -> Result<()>>;
+
+/// Drains a device into a capture.
+pub struct Session {
+    out: Writer,
+    origin: Origin,
+    accept: Accept,
+    current: Option<Current>,
+    sources: u16,
+    missed_chunks: u64,
+    counts: Counts,
+}
+
+struct Current {
+    number: u16,
+    source: Source,
+    reader: RingReader,
+    settings: Option<Settings>,
+}
+
+impl Session {
+    /// Starts a capture.
+    pub fn new(out: Writer, origin: Origin) -> Self {
+        let accept = Box::new(|_: &Source| Ok(()));
+        Self {
+            out,
+            origin,
+            accept,
+            current: None,
+            sources: 0,
+            missed_chunks: 0,
+            counts: Counts::default(),
+        }
+    }
+
+    /// Has `accept` see each boot before anything of it is written. Its error ends the capture.
+    #[must_use]
+    pub fn checking(self, accept: impl FnMut(&Source) -> Result<()> + 'static) -> Self {
+        Self { accept: Box::new(accept), ..self }
+    }
+
+    /// Drains until `until` gives a reason, then [finishes](Self::finish). If the device fails,
+    /// what was drained is kept.
+    pub fn run<D: Device>(
+        &mut self,
+        device: &mut D,
+        mut until: impl FnMut(&mut D) -> Option<EndReason>,
+    ) -> Result<EndReason> {
+        let mut drain = || {
+            let (mut checked, mut checkpoint) = (Instant::now(), Instant::now());
+            let mut pause = PAUSES.0;
+            loop {
+                if let Some(reason) = until(device) {
+                    return self.finish(device, reason).map(|()| reason);
+                }
+                if checked.elapsed() >= STALL {
+                    checked = Instant::now();
+                    self.check_writers(device, false)?;
+                    self.note_settings(device)?;
+                }
+                if checkpoint.elapsed() >= CHECKPOINT {
+                    checkpoint = Instant::now();
+                    self.checkpoint(device, false)?;
+                }
+                if self.poll(device)? {
+                    pause = PAUSES.0;
+                } else {
+                    thread::sleep(pause);
+                    pause = (pause * 2).min(PAUSES.1);
+                }
+            }
+        };
+        drain().inspect_err(|error| {
+            if error.kind() == ErrorKind::Device {
+                // The device's error is the one to report.
+                let _ = self.end_source(EndReason::Unreachable);
+            }
+        })
+    }
+
+    /// Makes one pass over the lanes, and says whether there may be more to take at once.
+    pub fn poll(&mut self, device: &mut dyn Device) -> Result<bool> {
+        self.begin_source(device, false)?;
+        let busy = self.pass(device, false)? != Pass::Idle;
+        self.out.flush()?;
+        Ok(busy)
+    }
+
+    /// Takes all that the ring still holds, and ends the capture.
+    pub fn finish(&mut self, device: &mut dyn Device, reason: EndReason) -> Result<()> {
+        let ended = device.ending().is_some();
+        // Notices a restart, so that the last boot is not left out.
+        self.pass(device, ended)?;
+        self.begin_source(device, true)?;
+        if !ended && device.is_coherent() {
+            self.check_writers(device, false)?;
+            thread::sleep(STALL);
+        }
+        self.check_writers(device, ended)?;
+        self.note_settings(device)?;
+        self.checkpoint(device, ended)?;
+        self.end_source(reason)
+    }
+
+    /// How many chunks were overwritten before they could be read.
+    pub fn missed_chunks(&self) -> u64 {
+        self.missed_chunks
+    }
+
+    /// The last counts that were written.
+    pub fn counts(&self) -> &Counts {
+        &self.counts
+    }
+
+    /// Waits for a thread to attach, which completes the ring's header, unless this is the `last`
+    /// chance.
+    fn begin_source(&mut self, device: &mut dyn Device, last: bool) -> Result<()> {
+        if self.current.is_some() {
+            return Ok(());
+        }
+        let Some(boot) = Boot::read(device)?.filter(|boot| last || boot.site_table.is_some())
+        else {
+            return Ok(());
+        };
+        let number = self.sources;
+        self.sources = number.checked_add(1).ok_or_else(|| {
+            Error::new(ErrorKind::Device, "the device has restarted 65,535 times")
+        })?;
+        let reader = RingReader::new(boot.clone(), number);
+        let source = Source::new(boot, self.origin.clone());
+        (self.accept)(&source)?;
+        self.out.record(number, Record::Source(&source))?;
+        self.counts = Counts::default();
+        self.current = Some(Current { number, source, reader, settings: None });
+        self.note_settings(device)?;
+        self.note_clocks(device)
+    }
+
+    fn end_source(&mut self, reason: EndReason) -> Result<()> {
+        if let Some(current) = self.current.take() {
+            self.missed_chunks = self.missed_chunks.saturating_add(current.reader.missed_chunks());
+            self.out.record(current.number, Record::End(reason, &current.source))?;
+        }
+        self.out.flush()
+    }
+
+    fn pass(&mut self, device: &mut dyn Device, ended: bool) -> Result<Pass> {
+        let Some(current) = &mut self.current else { return Ok(Pass::Idle) };
+        let pass = current.reader.pass(device, &mut self.out, ended)?;
+        if pass == Pass::Restarted {
+            self.end_source(EndReason::Restarted)?;
+        }
+        Ok(pass)
+    }
+
+    fn check_writers(&mut self, device: &mut dyn Device, ended: bool) -> Result<()> {
+        self.current.as_mut().map_or(Ok(()), |current| current.reader.check_writers(device, ended))
+    }
+
+    /// Writes the counts after the chunks that they count, so that a capture cut here shows no
+    /// loss that did not happen.
+    fn checkpoint(&mut self, device: &mut dyn Device, ended: bool) -> Result<()> {
+        let Some(current) = &self.current else { return Ok(()) };
+        let (number, counts) = (current.number, current.reader.counts(device)?);
+        for _ in 0..current.reader.passes_for_all() {
+            match self.pass(device, ended)? {
+                Pass::Busy => {}
+                Pass::Idle => break,
+                Pass::Restarted => return Ok(()),
+            }
+        }
+        if counts != self.counts {
+            self.out.record(number, Record::Counts(&counts))?;
+            self.counts = counts;
+        }
+        self.note_clocks(device)
+    }
+
+    fn note_settings(&mut self, device: &mut dyn Device) -> Result<()> {
+        let Some(current) = &mut self.current else { return Ok(()) };
+        let settings = Settings::read(device)?;
+        if current.settings != Some(settings) && current.source.boot.is_current(device)? {
+            current.settings = Some(settings);
+            self.out.record(current.number, Record::Settings(settings))?;
+        }
+        Ok(())
+    }
+
+    fn note_clocks(&mut self, device: &mut dyn Device) -> Result<()> {
+        match (&self.current, device.clock_pair()) {
+            (Some(current), Some(pair)) => self.out.record(current.number, Record::Clock(pair)),
+            _ => Ok(()),
+        }
+    }
+}

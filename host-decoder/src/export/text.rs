@@ -1,0 +1,251 @@
+//! Aligned text for people.
+
+use std::collections::HashMap;
+use std::fmt::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anstyle::{AnsiColor, Style};
+use dpa_wire::vocabulary::Kind;
+
+use super::{Format, Nanoseconds, shown_fields, text_value};
+use crate::decode::{Cause, Event, Gap, Item, Location, Pairing, Place};
+use crate::image::{Frame, Image, Site};
+use crate::printable;
+
+/// The location's column is as wide as the image's sites need, up to this.
+const MAX_LOCATION: usize = 52;
+const CLASS_WIDTH: usize = "completion  ".len();
+const MAX_INDENT: usize = 24;
+const DIM: Style = Style::new().dimmed();
+const ALARM: Style = AnsiColor::Red.on_default().bold();
+const NOTICE: Style = AnsiColor::Yellow.on_default().bold();
+
+/// One line for each item, under a heading, and one for each frame of a backtrace.
+#[derive(Debug)]
+pub struct Text {
+    colour: bool,
+    root: Option<PathBuf>,
+    started: bool,
+    /// Whether each lane is written as `source:lane`.
+    several_sources: bool,
+    location_width: usize,
+    /// The columns that depend only on the site, by source and id.
+    site_columns: HashMap<(usize, u16), String>,
+}
+
+impl Text {
+    /// Plain text for a trace whose sources ran these images.
+    pub fn new(images: &[&Image]) -> Self {
+        let sites = images.iter().flat_map(|image| image.sites());
+        let widest = sites.map(|site| location(&site.into()).chars().count()).max();
+        Self {
+            colour: false,
+            root: None,
+            started: false,
+            several_sources: images.len() > 1,
+            location_width: widest.unwrap_or(0).clamp("where".len(), MAX_LOCATION),
+            site_columns: HashMap::new(),
+        }
+    }
+
+    /// Whether to use a terminal's colours.
+    #[must_use]
+    pub fn with_colour(self, colour: bool) -> Self {
+        Self { colour, ..self }
+    }
+
+    /// The folder that a backtrace's paths are relative to, where they lie in it.
+    #[must_use]
+    pub fn with_root(self, root: Option<PathBuf>) -> Self {
+        Self { root, ..self }
+    }
+
+    fn styled(&self, out: &mut String, style: Style, text: impl fmt::Display) -> fmt::Result {
+        if self.colour { write!(out, "{style}{text}{style:#}") } else { write!(out, "{text}") }
+    }
+
+    fn place(&self, out: &mut String, place: Place, uncertain: bool) -> fmt::Result {
+        let Place { source, lane, time_ns, .. } = place;
+        write!(
+            out,
+            "{:>9}.{:03}{}",
+            time_ns / 1000,
+            time_ns % 1000,
+            if uncertain { '?' } else { ' ' }
+        )?;
+        if self.several_sources {
+            write!(out, "{:>6}", format!("{source}:{lane}"))
+        } else {
+            write!(out, "{lane:>5}")
+        }
+    }
+
+    fn location_and_class(&self, out: &mut String, event: &Event) -> fmt::Result {
+        let (site, width) = (event.site(), self.location_width);
+        let category = site.category.filter(|&category| category != 0);
+        let class = format!(
+            "{}{}",
+            printable(&site.class),
+            category.map(|category| category.to_string()).unwrap_or_default()
+        );
+        self.styled(out, DIM, format_args!("{:width$}  ", location(&event.location())))?;
+        self.styled(out, class_style(site), format_args!("{class:CLASS_WIDTH$}"))
+    }
+
+    fn event(&mut self, out: &mut String, event: &Event) -> fmt::Result {
+        let site = event.site();
+        write!(out, "{:>7}  ", event.thread())?;
+        let (key, start) = ((event.place().source, site.id), out.len());
+        if let Some(columns) = self.site_columns.get(&key) {
+            out.push_str(columns);
+        } else {
+            self.location_and_class(out, event)?;
+            if !event.is_crash() {
+                self.site_columns.insert(key, out[start..].to_owned());
+            }
+        }
+
+        let (sign, name) = label(event);
+        let edge = matches!(site.known_kind, Some(Kind::KernelEnter | Kind::KernelExit));
+        let indent = event.depth() as usize + usize::from(event.kernel().is_some() && !edge);
+        out.extend(std::iter::repeat_n("  ", indent.min(MAX_INDENT)));
+        self.styled(out, class_style(site).bold(), format_args!("{sign}{}", printable(name)))?;
+        for found in shown_fields(event) {
+            out.push(' ');
+            text_value::field(out, &found)?;
+        }
+        self.pairing(out, event)?;
+        if event.is_crash() { self.backtrace(out, &event.backtrace()) } else { Ok(()) }
+    }
+
+    fn pairing(&self, out: &mut String, event: &Event) -> fmt::Result {
+        match event.pairing() {
+            Some(Pairing::Nested(duration)) => write!(out, " ({})", Nanoseconds(duration))?,
+            Some(Pairing::Overlapping(duration)) => {
+                write!(out, " ({})", Nanoseconds(duration))?;
+                self.styled(out, NOTICE, " (overlaps)")?;
+            }
+            Some(Pairing::Unmatched) => self.styled(out, NOTICE, " (begin not seen)")?,
+            None => {}
+        }
+        let open: Vec<_> = event.closes().map(|span| printable(&span.name)).collect();
+        if !open.is_empty() {
+            self.styled(out, NOTICE, format_args!(" (closes {})", open.join(", ")))?;
+        }
+        Ok(())
+    }
+
+    fn backtrace(&self, out: &mut String, frames: &[Frame]) -> fmt::Result {
+        for (number, frame) in frames.iter().enumerate() {
+            write!(out, "\n{number:>30}: ")?;
+            match (&frame.function, frame.address) {
+                (Some(function), _) => out.push_str(&printable(function)),
+                (None, Some(address)) => write!(out, "{address:#x}")?,
+                (None, None) => out.push_str("(outside the image)"),
+            }
+            if frame.inlined {
+                out.push_str(" (inlined)");
+            }
+            if let Some(file) = frame.file.as_deref().map(Path::new) {
+                let file = self
+                    .root
+                    .as_ref()
+                    .and_then(|root| file.strip_prefix(root).ok())
+                    .unwrap_or(file);
+                let line = frame.line.map(|line| format!(":{line}")).unwrap_or_default();
+                self.styled(
+                    out,
+                    DIM,
+                    format_args!(" at {}{line}", printable(&file.to_string_lossy())),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn gap(&self, out: &mut String, gap: &Gap) -> fmt::Result {
+        let why = match (gap.cause, gap.site) {
+            (Cause::Overwritten, _) => "overwritten before the host read them".to_owned(),
+            (Cause::Stopped, _) => "the lane had stopped".to_owned(),
+            (Cause::Damaged, _) => "the capture is damaged".to_owned(),
+            (Cause::Unread, _) => "the capture ended first".to_owned(),
+            (Cause::Oversized(_), None) => "larger than a chunk".to_owned(),
+            (Cause::Oversized(_), Some(site)) => {
+                format!(
+                    "{} at {}:{} is larger than a chunk",
+                    printable(&site.name),
+                    printable(&site.file),
+                    site.line
+                )
+            }
+        };
+        let events = if gap.lost == 1 { "event" } else { "events" };
+        self.styled(
+            out,
+            NOTICE,
+            format_args!("{:9}···· GAP: {} {events} lost: {why} ····", "", gap.lost),
+        )
+    }
+}
+
+impl Format for Text {
+    fn write(&mut self, item: &Item, out: &mut String) -> fmt::Result {
+        if !std::mem::replace(&mut self.started, true) {
+            let (lane, width) = (5 + usize::from(self.several_sources), self.location_width);
+            let columns = format!(
+                "{:>13} {:>lane$} thread  {:width$}  {:CLASS_WIDTH$}event",
+                "time µs", "lane", "where", "class"
+            );
+            self.styled(out, DIM, columns)?;
+            out.push('\n');
+        }
+        self.place(out, item.place(), matches!(item, Item::Event(event) if event.is_uncertain()))?;
+        match item {
+            Item::Event(event) => self.event(out, event)?,
+            Item::Gap(gap) => self.gap(out, gap)?,
+            Item::Change(change) => {
+                self.styled(out, DIM, format_args!("{:9}now recording {}", "", change.settings))?
+            }
+        }
+        out.write_char('\n')
+    }
+}
+
+fn class_style(site: &Site) -> Style {
+    match site.class.as_str() {
+        "fault" => ALARM,
+        "kernel" => AnsiColor::Green.on_default(),
+        "sync" => AnsiColor::Magenta.on_default(),
+        "comm" | "rdma" => AnsiColor::Blue.on_default(),
+        "completion" => AnsiColor::Cyan.on_default(),
+        _ => Style::new(),
+    }
+}
+
+/// What stands before an event's name, and that name.
+fn label<'a>(event: &Event<'a>) -> (&'static str, &'a str) {
+    let site = event.site();
+    let sign = match site.known_kind {
+        Some(Kind::KernelExit) => return ("< ", &event.kernel().unwrap_or(site).name),
+        Some(Kind::KernelEnter | Kind::WaitBegin | Kind::PollBegin) => "> ",
+        Some(kind) if kind.opens_span() => "> ",
+        Some(Kind::SpanEnd | Kind::WaitEnd | Kind::PollEnd) => "< ",
+        Some(Kind::Error) => "error ",
+        Some(Kind::Declare) => "declare ",
+        Some(Kind::Counter) => "counter ",
+        Some(Kind::FlowBegin) => "flow begin ",
+        Some(Kind::FlowEnd) => "flow end ",
+        _ => "",
+    };
+    (sign, &site.name)
+}
+
+/// The function, then the file without its folders, which would push the line off the screen.
+fn location(location: &Location) -> String {
+    let file = location.file.as_deref().and_then(|file| file.rsplit('/').next());
+    let file =
+        file.map(|file| location.line.map_or(file.to_owned(), |line| format!("{file}:{line}")));
+    let parts: Vec<_> =
+        [location.function.as_deref(), file.as_deref()].into_iter().flatten().collect();
+    printable(&parts.join(" ")).into_owned()
+}

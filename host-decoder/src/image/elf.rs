@@ -1,0 +1,250 @@
+//! Opens an ELF file, and hashes it.
+
+use std::fmt;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use dpa_wire::site;
+use object::read::elf::{ElfFile64, SectionHeader};
+use object::{LittleEndian, Object, ObjectSection, elf};
+use sha2::{Digest as _, Sha256};
+
+use super::sites::{Site, Sites};
+use super::symbols::{self, Frame, Symbols};
+use crate::device::Board;
+use crate::{Digest, Error, ErrorKind, Result};
+
+pub(super) type Elf<'a> = ElfFile64<'a, LittleEndian>;
+
+/// The processors that the runtime supports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Architecture {
+    /// The DPA, and the `qemu` device.
+    Riscv64,
+    /// The `native` device on a PC.
+    X86_64,
+    /// The `native` device on Arm.
+    Aarch64,
+}
+
+impl fmt::Display for Architecture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Riscv64 => "riscv64",
+            Self::X86_64 => "x86_64",
+            Self::Aarch64 => "aarch64",
+        })
+    }
+}
+
+/// The site table as the file has it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Table {
+    pub address: u64,
+    pub length: u64,
+    pub checksum: u64,
+}
+
+/// An ELF executable.
+pub struct Image {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    architecture: Architecture,
+    entry: u64,
+    hash: Digest,
+    elf_sha256: Digest,
+    pub(super) table: Option<Table>,
+    sites: Sites,
+    /// Only backtraces need these, and DWARF is large.
+    symbols: OnceLock<Symbols>,
+}
+
+impl Image {
+    /// Reads the image at `path`.
+    pub fn open(path: &Path) -> Result<Self> {
+        let bytes = read(path).map_err(|cause| match cause.kind() {
+            io::ErrorKind::NotFound => {
+                Error::new(ErrorKind::Image, format!("there is no image {}", path.display()))
+            }
+            _ => Error::file("read", path, cause),
+        })?;
+        let refuse =
+            |kind, problem: String| Error::new(kind, format!("{} {problem}", path.display()));
+        let damaged = |cause: object::Error| {
+            refuse(ErrorKind::File, format!("is an ELF file that is cut short or damaged: {cause}"))
+        };
+        if !bytes.starts_with(&elf::ELFMAG) {
+            return Err(refuse(ErrorKind::Image, "is not an ELF file".to_owned()));
+        }
+        let foreign = |what: String| {
+            refuse(ErrorKind::Image, format!("is for another architecture: {what}")).with_help(
+                "dpa-trace reads 64-bit little-endian images for riscv64, x86_64 and aarch64",
+            )
+        };
+        if bytes.get(4..6).is_some_and(|class_and_order| class_and_order != [2, 1]) {
+            return Err(foreign("32-bit or big-endian".to_owned()));
+        }
+        let file = Elf::parse(&*bytes).map_err(damaged)?;
+        let architecture = match file.architecture() {
+            object::Architecture::Riscv64 => Architecture::Riscv64,
+            object::Architecture::X86_64 => Architecture::X86_64,
+            object::Architecture::Aarch64 => Architecture::Aarch64,
+            other => return Err(foreign(format!("{other:?}"))),
+        };
+        if !matches!(file.kind(), object::ObjectKind::Executable | object::ObjectKind::Dynamic) {
+            return Err(refuse(
+                ErrorKind::Image,
+                "is an ELF file, but not a linked program".to_owned(),
+            ));
+        }
+
+        let (mut table, mut sites) = (None, Sites::default());
+        if let Some(section) = file.section_by_name(site::SECTION) {
+            let (address, data) = (section.address(), section.data().map_err(damaged)?);
+            let checksum =
+                site::checksum(data.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)));
+            table = Some(Table { address, length: data.len() as u64, checksum });
+            sites = Sites::parse(
+                data,
+                &symbols::site_functions(&file, address..address.saturating_add(data.len() as u64)),
+            )
+            .map_err(|problem| {
+                refuse(ErrorKind::Image, format!("has a site table that {problem}"))
+            })?;
+        }
+        let (entry, hash) = (file.entry(), image_hash(&file).map_err(damaged)?);
+        let elf_sha256 = Digest(Sha256::digest(&bytes).into());
+        let (path, symbols) = (path.to_owned(), OnceLock::new());
+        Ok(Self { path, bytes, architecture, entry, hash, elf_sha256, table, sites, symbols })
+    }
+
+    /// Where it was read from.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The processor that it is for.
+    pub fn architecture(&self) -> Architecture {
+        self.architecture
+    }
+
+    /// SHA-256 over all that decoding depends on. Stripping leaves it unchanged.
+    pub fn hash(&self) -> Digest {
+        self.hash
+    }
+
+    /// SHA-256 of the file.
+    pub fn elf_sha256(&self) -> Digest {
+        self.elf_sha256
+    }
+
+    /// Every place that records, the runtime's own too.
+    pub fn sites(&self) -> impl Iterator<Item = &Site> {
+        self.sites.iter()
+    }
+
+    /// Fails for an image that holds no tracing.
+    pub fn require_sites(&self) -> Result<()> {
+        if self.table.is_some() {
+            return Ok(());
+        }
+        let problem = format!(
+            "{} is not instrumented: it has no {} section",
+            self.path.display(),
+            site::SECTION
+        );
+        Err(Error::new(ErrorKind::Image, problem)
+            .with_help("build it with dpa-runtime, and without that crate's feature `off`"))
+    }
+
+    /// The device that can run this image here.
+    pub fn board(&self) -> Result<Board> {
+        let refuse = |problem: String| {
+            Error::new(ErrorKind::Usage, format!("{} {problem}", self.path.display()))
+        };
+        match self.architecture {
+            Architecture::Riscv64 if self.entry == dpa_wire::launch::RAM => Ok(Board::Qemu),
+            Architecture::Riscv64 => {
+                Err(refuse(format!("starts at {:#x}, and QEMU's harts at 0x80000000", self.entry))
+                    .with_help(
+                        "link it with `-Clink-arg=-Tdpa-board.ld` in the target's rustflags",
+                    ))
+            }
+            other if other.to_string() == std::env::consts::ARCH => Ok(Board::Native),
+            other => {
+                Err(refuse(format!("is for {other}, and this host is {}", std::env::consts::ARCH)))
+            }
+        }
+    }
+
+    pub(crate) fn site(&self, id: u16) -> Option<&Site> {
+        self.sites.get(id)
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The frames at a return address given as a distance from the site table, innermost first.
+    pub(crate) fn frames(&self, distance: i64) -> Vec<Frame> {
+        let address = self.table.map_or(0, |table| table.address).wrapping_add_signed(distance);
+        let symbols = self.symbols.get_or_init(|| {
+            Elf::parse(&*self.bytes).map(|file| Symbols::load(&file)).unwrap_or_default()
+        });
+        // The call, or the instruction that trapped, lies before that address.
+        symbols.frames(address.wrapping_sub(1))
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Image")
+            .field("path", &self.path)
+            .field("hash", &self.hash)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Reads no further than the first bytes of what is no ELF file.
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut file = std::fs::File::open(path)?;
+    let mut bytes = Vec::new();
+    file.by_ref().take(4).read_to_end(&mut bytes)?;
+    if bytes == elf::ELFMAG {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+/// Hashes sections and not segments: a segment may hold the ELF header, which stripping changes.
+/// Notes are left out, since a build id depends on the debug information.
+fn image_hash(file: &Elf) -> object::Result<Digest> {
+    let mut sections = Vec::new();
+    for section in file.sections() {
+        let header = section.elf_section_header();
+        let loaded = header.sh_flags(LittleEndian).contains(elf::SHF_ALLOC);
+        if loaded && header.sh_type(LittleEndian) != elf::SHT_NOTE && section.size() != 0 {
+            sections.push((
+                section.address(),
+                section.name_bytes()?,
+                section.size(),
+                section.data()?,
+            ));
+        }
+    }
+    sections.sort_unstable();
+    let mut hash = Sha256::new();
+    for (address, name, size, data) in sections {
+        for number in [address, size, name.len() as u64, data.len() as u64] {
+            hash.update(number.to_le_bytes());
+        }
+        hash.update(name);
+        hash.update(data);
+    }
+    Ok(Digest(hash.finalize().into()))
+}

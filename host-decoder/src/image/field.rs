@@ -1,0 +1,69 @@
+//! A site's fields: how each is encoded, and how it is to be shown.
+
+use dpa_wire::site::SEPARATOR;
+
+use super::{Primitive, Schema};
+
+/// One named value of an event.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Field {
+    /// The name.
+    pub name: String,
+    /// The type as its descriptor names it, such as `u32`, `fix64` or `serde`.
+    pub type_name: String,
+    pub(crate) encoding: Encoding,
+    pub(crate) hint: Hint,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Encoding {
+    Scalar(Primitive),
+    /// An unsigned integer of this many little-endian bytes.
+    Fixed(usize),
+    /// The next three are a length, that many bytes, and the number of bytes that were cut.
+    Str,
+    Bytes,
+    /// Without a schema, the bytes are shown.
+    Serde(Option<Schema>),
+    Backtrace,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Hint {
+    None,
+    Hex,
+    Names(Vec<(i128, String)>),
+}
+
+impl Field {
+    /// Gives `None` for an unknown type. An unknown hint is ignored, since the value can be read
+    /// without it.
+    pub(super) fn parse(name: &str, type_name: &str, hint: &str) -> Option<Self> {
+        let encoding = match type_name {
+            "fix32" => Encoding::Fixed(4),
+            "fix64" => Encoding::Fixed(8),
+            "str" => Encoding::Str,
+            "bytes" => Encoding::Bytes,
+            "serde" => Encoding::Serde(Schema::parse(hint)),
+            "backtrace" => Encoding::Backtrace,
+            "u128" | "i128" => return None,
+            scalar => Encoding::Scalar(Primitive::parse(scalar)?),
+        };
+        let tokens: Vec<_> = hint.split(SEPARATOR).collect();
+        let hint = match (&encoding, &tokens[..]) {
+            (Encoding::Serde(_), _) => Hint::None,
+            (_, ["hex"]) => Hint::Hex,
+            (_, ["enum", pairs @ ..]) => {
+                let pairs = pairs.as_chunks().0.iter();
+                Hint::Names(
+                    pairs
+                        .filter_map(|&[number, name]| Some((number.parse().ok()?, name.to_owned())))
+                        .collect(),
+                )
+            }
+            _ => Hint::None,
+        };
+        Some(Self { name: name.to_owned(), type_name: type_name.to_owned(), encoding, hint })
+    }
+}

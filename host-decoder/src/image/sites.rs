@@ -1,0 +1,184 @@
+//! Parses the site table.
+
+use std::collections::HashMap;
+
+use dpa_wire::site::{ALIGN, BOOKKEEPING, Header, MAGIC, MAX_TABLE};
+use dpa_wire::vocabulary::{Class, Kind};
+
+use super::Field;
+
+/// One place in the source that records.
+///
+/// Its text is the user's, so it may hold anything but invalid UTF-8, which is written as `\xNN`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Site {
+    /// The number by which frames name it.
+    pub id: u16,
+    /// What its events mean, such as `event` or `wait_begin`.
+    pub kind: String,
+    /// The class, such as `sync` or `user`.
+    pub class: String,
+    /// For the class `user`, the category.
+    pub category: Option<u8>,
+    /// The event's name.
+    pub name: String,
+    /// Its fields, in the order of a frame.
+    pub fields: Vec<Field>,
+    /// The source file; empty for the runtime's own sites.
+    pub file: String,
+    /// The line.
+    pub line: u32,
+    /// The module.
+    pub module: String,
+    /// The function, if the image has symbols.
+    pub function: Option<String>,
+    /// `None` for a kind or class that a later runtime added.
+    pub(crate) known_kind: Option<Kind>,
+    pub(crate) known_class: Option<Class>,
+    pub(crate) bookkeeping: bool,
+    /// The same for the two sites of a span.
+    pub(crate) place: u16,
+}
+
+impl Site {
+    /// Whether frames of this site are events, and not the runtime's bookkeeping.
+    pub fn records_events(&self) -> bool {
+        !self.bookkeeping
+    }
+}
+
+/// The sites by id.
+#[derive(Debug, Default)]
+pub(super) struct Sites(Vec<Option<Site>>);
+
+impl Sites {
+    /// `functions` names the function of the descriptor at each offset. The error completes "a
+    /// table that".
+    pub(super) fn parse(table: &[u8], functions: &HashMap<usize, String>) -> Result<Self, String> {
+        if table.len() > MAX_TABLE {
+            return Err(format!(
+                "takes {} bytes, and ids reach only {MAX_TABLE}: record at fewer places, or with shorter names",
+                table.len()
+            ));
+        }
+        let mut sites = vec![None; table.len().div_ceil(ALIGN)];
+        let mut places = HashMap::new();
+        let mut offset = 0;
+        while let Some(rest) = table.get(offset..).filter(|rest| !rest.is_empty()) {
+            // A linker may pad between the sections that it joins.
+            if rest.iter().take(ALIGN).all(|&byte| byte == 0) {
+                offset += ALIGN;
+                continue;
+            }
+            let id = (offset / ALIGN) as u16;
+            let (header, mut site) =
+                parse_site(id, rest).map_err(|problem| format!("{problem} at byte {offset}"))?;
+            site.function = functions.get(&offset).cloned();
+            site.place = *places
+                .entry((site.name.clone(), site.file.clone(), site.line, header.column))
+                .or_insert(id);
+            sites[usize::from(id)] = Some(site);
+            offset += usize::from(header.length).next_multiple_of(ALIGN);
+        }
+        Ok(Self(sites))
+    }
+
+    pub(super) fn get(&self, id: u16) -> Option<&Site> {
+        self.0.get(usize::from(id))?.as_ref()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Site> {
+        self.0.iter().flatten()
+    }
+}
+
+fn parse_site(id: u16, bytes: &[u8]) -> Result<(Header, Site), String> {
+    const DAMAGED: &str = "is damaged";
+    let header: Header =
+        bytemuck::pod_read_unaligned(bytes.get(..size_of::<Header>()).ok_or(DAMAGED)?);
+    let text = bytes
+        .get(size_of::<Header>()..header.length.into())
+        .and_then(|text| text.strip_suffix(b"\0"));
+    let text = text.filter(|_| header.magic == MAGIC).ok_or(DAMAGED)?;
+    let strings: Vec<_> = text
+        .split(|&byte| byte == 0)
+        .map(|text| crate::text::lossless(text).into_owned())
+        .collect();
+    let ([kind, class, name, file, module], fields) = strings.split_first_chunk().ok_or(DAMAGED)?;
+    let (fields, []) = fields.as_chunks() else { return Err(DAMAGED.to_owned()) };
+    let fields = fields.iter().map(|[name, ty, hint]| {
+        Field::parse(name, ty, hint)
+            .ok_or_else(|| format!("needs a later dpa-trace for the type {ty}"))
+    });
+
+    let known_class = Class::parse(class);
+    let category = known_class.and_then(Class::category);
+    let site = Site {
+        id,
+        kind: kind.clone(),
+        class: if category.is_some() { "user" } else { class }.to_owned(),
+        category,
+        name: name.clone(),
+        fields: fields.collect::<Result<_, _>>()?,
+        file: file.clone(),
+        line: header.line,
+        module: module.clone(),
+        function: None,
+        known_kind: Kind::parse(kind),
+        known_class,
+        bookkeeping: header.flags & BOOKKEEPING != 0,
+        place: id,
+    };
+    Ok((header, site))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn descriptor(text: &[u8]) -> Vec<u8> {
+        let length = (size_of::<Header>() + text.len()) as u16;
+        let header = Header { magic: MAGIC, length, flags: 0, line: 7, column: 0 };
+        let mut bytes = [bytemuck::bytes_of(&header), text].concat();
+        bytes.resize(bytes.len().next_multiple_of(ALIGN), 0);
+        bytes
+    }
+
+    fn parse(table: &[u8]) -> Result<Sites, String> {
+        Sites::parse(table, &HashMap::new())
+    }
+
+    #[test]
+    fn a_later_kind_class_or_hint_still_parses() {
+        let site = descriptor(b"teleport\0quantum\0bad\xffname\0a.c\0\0n\0u32\0roman\0");
+        let sites = parse(&[vec![0; ALIGN], site].concat()).unwrap();
+        let site = sites.get(1).unwrap();
+        assert_eq!(
+            (&*site.kind, &*site.class, &*site.name),
+            ("teleport", "quantum", "bad\\xffname")
+        );
+        assert_eq!((site.known_kind, site.fields.len(), site.line), (None, 1, 7));
+    }
+
+    #[test]
+    fn a_bad_table_says_what_and_where() {
+        let check = |table: &[u8], problem: &str| {
+            let error = parse(table).unwrap_err();
+            assert!(error.starts_with(problem), "{error}");
+        };
+        let good = descriptor(b"event\0user0\0a\0a.c\0\0");
+        check(&[&good[..], &[1; ALIGN]].concat(), "is damaged at byte 64");
+        check(&good[..20], "is damaged at byte 0");
+        check(&descriptor(b"event\0user0\0a\0a.c\0\0n\0u32\0"), "is damaged");
+        check(
+            &descriptor(b"event\0user0\0a\0a.c\0\0n\0u256\0\0"),
+            "needs a later dpa-trace for the type u256",
+        );
+        check(&good.repeat(MAX_TABLE / ALIGN + 1), "takes 1048640 bytes");
+        assert_eq!(
+            parse(&good.repeat(MAX_TABLE / ALIGN)).unwrap().iter().last().unwrap().id,
+            16_383
+        );
+    }
+}

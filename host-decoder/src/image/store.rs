@@ -1,0 +1,106 @@
+//! Keeps the images that ran, so that a capture still decodes after a rebuild.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::Image;
+use crate::{Digest, Error, Result};
+
+const DEFAULT_LIMIT: u64 = 1 << 30;
+
+/// A folder of images, named by hash and bounded in size. Those least recently used go first.
+///
+/// Builds that differ only in their debug information have one image hash, so each file's name also
+/// has its own SHA-256: a stripped copy never displaces a full one.
+#[derive(Clone, Debug)]
+pub struct Store {
+    folder: PathBuf,
+    limit: u64,
+}
+
+impl Store {
+    /// A store that holds at most `limit` bytes, but always the newest image.
+    pub fn new(folder: &Path, limit: u64) -> Self {
+        Self { folder: folder.to_owned(), limit }
+    }
+
+    /// The user's store: 1 GiB in `$XDG_CACHE_HOME/dpa-trace/images`, or else under `~/.cache`.
+    pub fn of_user() -> Option<Self> {
+        let absolute =
+            |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let cache =
+            absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")))?;
+        Some(Self::new(&cache.join("dpa-trace/images"), DEFAULT_LIMIT))
+    }
+
+    /// Adds an image.
+    pub fn keep(&self, image: &Image) -> Result<()> {
+        let path = self.path(image.hash(), image.elf_sha256());
+        let keep = || {
+            if !fs::read(&path).is_ok_and(|kept| kept == image.bytes()) {
+                DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+                let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+                file.write_all(image.bytes())?;
+                file.persist(&path)?;
+            }
+            touch(&path)?;
+            self.evict(&path)
+        };
+        keep().map_err(|cause| Error::file("keep the image in", &self.folder, cause))
+    }
+
+    /// The files kept under this hash: the very one that ran first, then the largest.
+    pub(super) fn candidates(&self, hash: Digest, elf_sha256: Option<Digest>) -> Vec<PathBuf> {
+        let (prefix, exact) = (hash.to_string(), elf_sha256.map(|sha| self.path(hash, sha)));
+        let mut files = self.files().unwrap_or_default();
+        files.retain(|(path, _)| {
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
+        });
+        files.sort_by_key(|(path, found)| {
+            (Some(path) != exact.as_ref(), std::cmp::Reverse(found.len()))
+        });
+        files.into_iter().map(|(path, _)| path).collect()
+    }
+
+    /// Marks a file as just used, if it is one of the store's.
+    pub(super) fn note_use(&self, path: &Path) {
+        if path.starts_with(&self.folder) {
+            // A read-only store still serves.
+            let _ = touch(path);
+        }
+    }
+
+    fn path(&self, hash: Digest, elf_sha256: Digest) -> PathBuf {
+        self.folder.join(format!("{hash}-{}.elf", hex::encode(&elf_sha256.0[..8])))
+    }
+
+    fn files(&self) -> io::Result<Vec<(PathBuf, fs::Metadata)>> {
+        let entries = fs::read_dir(&self.folder)?.flatten();
+        Ok(entries
+            .filter_map(|entry| {
+                Some((entry.path(), entry.metadata().ok().filter(fs::Metadata::is_file)?))
+            })
+            .collect())
+    }
+
+    fn evict(&self, newest: &Path) -> io::Result<()> {
+        let mut files = self.files()?;
+        files.sort_by_key(|(_, found)| found.modified().ok());
+        let mut total: u64 = files.iter().map(|(_, found)| found.len()).sum();
+        for (path, found) in files {
+            // Another process may evict it first.
+            if total > self.limit && path != newest && fs::remove_file(path).is_ok() {
+                total -= found.len();
+            }
+        }
+        Ok(())
+    }
+}
+
+fn touch(path: &Path) -> io::Result<()> {
+    File::open(path)?.set_modified(SystemTime::now())
+}

@@ -1,0 +1,125 @@
+//! Names, files and lines for addresses, from the symbol table and DWARF.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use gimli::{EndianArcSlice, LittleEndian};
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+
+use super::elf::Elf;
+
+/// A compressed debug section that claims more than this is left unread.
+const MAX_DEBUG_SECTION: u64 = 2 << 30;
+
+/// One line of a backtrace.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// An address within the call, as the image's file has it; `None` outside the image.
+    pub address: Option<u64>,
+    /// The function, demangled.
+    pub function: Option<String>,
+    /// The source file.
+    pub file: Option<String>,
+    /// The line.
+    pub line: Option<u32>,
+    /// Whether the function was inlined into the next frame's.
+    pub inlined: bool,
+}
+
+fn demangle(name: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(name))
+}
+
+/// The function of each descriptor, by its offset in the table. A descriptor is a static inside
+/// that function, so its symbol has the function's path, however the code was inlined.
+pub(super) fn site_functions(file: &Elf, table: Range<u64>) -> HashMap<usize, String> {
+    let descriptors = file.symbols().filter(|symbol| table.contains(&symbol.address()));
+    descriptors
+        .filter_map(|symbol| {
+            let path = demangle(symbol.name().ok()?);
+            let (function, _) = path.rsplit_once("::DPA_SITE")?;
+            Some(((symbol.address() - table.start) as usize, function.to_owned()))
+        })
+        .collect()
+}
+
+#[derive(Default)]
+pub(super) struct Symbols {
+    code: Vec<Range<u64>>,
+    /// In order of address.
+    functions: Vec<(Range<u64>, String)>,
+    /// It parses lazily, and so changes as it is read.
+    dwarf: Option<Mutex<addr2line::Context<EndianArcSlice<LittleEndian>>>>,
+}
+
+impl Symbols {
+    /// Takes what it can: a backtrace with fewer names is still of use.
+    pub(super) fn load(file: &Elf) -> Self {
+        let span = |address: u64, size: u64| address..address.saturating_add(size);
+        let code = file.sections().filter(|section| section.kind() == object::SectionKind::Text);
+        let mut functions: Vec<_> = file
+            .symbols()
+            .filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() != 0)
+            .filter_map(|symbol| {
+                Some((span(symbol.address(), symbol.size()), symbol.name().ok()?.to_owned()))
+            })
+            .collect();
+        functions.sort_by_key(|(range, _)| range.start);
+
+        let dwarf = gimli::Dwarf::load(|id| {
+            let data = file.section_by_name(id.name()).and_then(|section| {
+                let data = section.compressed_data().ok()?;
+                (data.uncompressed_size <= MAX_DEBUG_SECTION).then(|| data.decompress().ok())?
+            });
+            Ok(EndianArcSlice::new(Arc::from(data.unwrap_or_default()), LittleEndian))
+        });
+        let dwarf = dwarf.and_then(addr2line::Context::from_dwarf).ok().map(Mutex::new);
+        Self {
+            code: code.map(|section| span(section.address(), section.size())).collect(),
+            functions,
+            dwarf,
+        }
+    }
+
+    /// At least one frame, innermost first.
+    pub(super) fn frames(&self, address: u64) -> Vec<Frame> {
+        if !self.code.iter().any(|code| code.contains(&address)) {
+            return vec![Frame::default()];
+        }
+        let mut frames = self.dwarf_frames(address).unwrap_or_default();
+        let mut outer =
+            frames.pop().unwrap_or(Frame { address: Some(address), ..Frame::default() });
+        outer.inlined = false;
+        // With line tables only, DWARF's name lacks its path; the symbol's never does.
+        outer.function = self.function(address).or(outer.function);
+        frames.push(outer);
+        frames
+    }
+
+    fn function(&self, address: u64) -> Option<String> {
+        let before =
+            &self.functions[..self.functions.partition_point(|(range, _)| range.start <= address)];
+        before.last().filter(|(range, _)| range.contains(&address)).map(|(_, name)| demangle(name))
+    }
+
+    fn dwarf_frames(&self, address: u64) -> Option<Vec<Frame>> {
+        let dwarf = self.dwarf.as_ref()?.lock().ok()?;
+        let mut found = dwarf.find_frames(address).skip_all_loads().ok()?;
+        let mut frames = Vec::new();
+        while let Some(frame) = found.next().ok()? {
+            let location = frame.location.as_ref();
+            frames.push(Frame {
+                address: Some(address),
+                function: frame
+                    .function
+                    .and_then(|function| Some(demangle(&function.raw_name().ok()?))),
+                file: location.and_then(|location| location.file).map(str::to_owned),
+                line: location.and_then(|location| location.line),
+                inlined: true,
+            });
+        }
+        Some(frames)
+    }
+}

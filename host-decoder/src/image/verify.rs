@@ -1,0 +1,73 @@
+//! The check that an image is the one that ran.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::Image;
+use crate::capture::Source;
+use crate::{Error, ErrorKind, Result};
+
+pub(super) const HELP: &str = "pass the build that ran, or a folder that holds it, with --elf-file";
+
+/// An image that matches what a ring says of its own. Decoding takes nothing else.
+#[derive(Clone, Debug)]
+pub struct VerifiedImage(Arc<Image>);
+
+impl VerifiedImage {
+    /// Checks the loader's hash and the device's checksum of its site table, as far as the source
+    /// has them. Errors call the source `name`.
+    pub fn new(image: Arc<Image>, source: &Source, name: &str) -> Result<Self> {
+        let boot = &source.boot;
+        let mismatch = |recorded: String, given: String| {
+            let problem =
+                format!("{} is not the image that {name} recorded", image.path().display());
+            Error::new(ErrorKind::Image, problem)
+                .with_detail(format!("recorded  {recorded}"))
+                .with_detail(format!("given     {given}"))
+                .with_help(HELP)
+        };
+        if let Some(recorded) = boot.image_hash.filter(|&recorded| recorded != image.hash()) {
+            let mut error = mismatch(recorded.to_string(), image.hash().to_string());
+            let kind = source.origin.device_kind.as_deref();
+            if let Err(uninstrumented) = image.require_sites() {
+                error = error.with_detail(uninstrumented.to_string());
+            } else if let Some(kind) =
+                kind.filter(|&kind| image.board().is_ok_and(|board| board.name() != kind))
+            {
+                let architecture = image.architecture();
+                error = error.with_detail(format!(
+                    "the device was {kind}, and this image is for {architecture}"
+                ));
+            }
+            return Err(error);
+        }
+        image.require_sites()?;
+        let given = image.table.map(|table| (table.length, table.checksum)).unwrap_or_default();
+        match boot.site_table.map(|table| (table.length, table.checksum)) {
+            Some(recorded) if recorded != given => {
+                let describe = |(length, checksum)| {
+                    format!("a site table of {length} bytes with checksum {checksum:016x}")
+                };
+                let error = mismatch(describe(recorded), describe(given));
+                Err(match boot.image_hash {
+                    Some(_) => error.with_detail(
+                        "the device ran another image than the one that its loader named",
+                    ),
+                    None => error,
+                })
+            }
+            None if boot.image_hash.is_none() => {
+                Err(Error::new(ErrorKind::Image, format!("{name} does not say which image ran")))
+            }
+            _ => Ok(Self(image)),
+        }
+    }
+}
+
+impl Deref for VerifiedImage {
+    type Target = Image;
+
+    fn deref(&self) -> &Image {
+        &self.0
+    }
+}

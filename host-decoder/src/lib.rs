@@ -1,0 +1,37 @@
+//! The host half of dpa-trace: pulls a ring into a capture, checks the image, and decodes.
+//!
+//! ```text
+//! device ──▶ drain ──▶ capture ──▶ decode ──▶ export
+//!                        image ──▶
+//! ```
+//!
+//! Each stage knows only those before it, and none prints.
+//!
+//! ```no_run
+//! use dpa_trace::capture::Capture;
+//! use dpa_trace::decode::{Item, Trace};
+//! use dpa_trace::image::Finder;
+//!
+//! let capture = Capture::open("run.dpt".as_ref())?;
+//! let mut trace = Trace::open(vec![capture], Finder::new(&["kernel.elf".into()]))?;
+//! while let Some(item) = trace.next_item()? {
+//!     if let Item::Event(event) = item {
+//!         println!("{} ns: {}", event.time_ns(), event.site().name);
+//!     }
+//! }
+//! # Ok::<(), dpa_trace::Error>(())
+//! ```
+
+pub mod capture;
+pub mod decode;
+pub mod device;
+mod digest;
+pub mod drain;
+mod error;
+pub mod export;
+pub mod image;
+mod text;
+
+pub use digest::Digest;
+pub use error::{Error, ErrorKind, Result};
+pub use text::printable;

@@ -1,0 +1,51 @@
+//! Counts the cycles that recording takes, and records the counts. Under
+//! `--count-instructions` they are instructions.
+//!
+//! Each subject is a function that is called `--arg` times through a pointer, so that nothing is
+//! hoisted out of the loop. `cargo xtask bench` subtracts a function that only returns.
+
+#![cfg_attr(target_os = "none", no_std, no_main)]
+
+use core::hint::black_box;
+
+use dpa_runtime::board::Thread;
+use dpa_runtime::{Exit, Lane, event, kernel_enter, kernel_exit, span};
+
+dpa_runtime::entry!(kernel);
+
+type Subject = extern "C" fn(&Lane, u32, u32);
+
+// Naked, since a compiled function would set up a frame pointer, and flatter the others by it.
+#[unsafe(naked)]
+extern "C" fn empty(_: &Lane, _: u32, _: u32) {
+    core::arch::naked_asm!("ret");
+}
+
+extern "C" fn reference(lane: &Lane, qp: u32, len: u32) {
+    event!(lane, "post", qp: u32, len: u32);
+}
+
+/// The benchmark masks this category.
+extern "C" fn masked(lane: &Lane, qp: u32, len: u32) {
+    event!(lane, category: 7, "post", qp: u32, len: u32);
+}
+
+#[inline(never)]
+fn repeat(lane: &Lane, subject: Subject, times: u32) {
+    for i in 0..times {
+        black_box(subject)(lane, i & 63, 64 << (i & 7));
+    }
+}
+
+fn kernel(thread: &Thread) {
+    let times = thread.arg().unwrap_or(1000) as u32;
+    let lane = thread.ring().claim(thread.rank());
+    kernel_enter!(&lane, "cost", thread.rank(), thread.count());
+    for (subject, function) in
+        [("empty", empty as Subject), ("masked", masked), ("reference", reference)]
+    {
+        let _span = span!(&lane, "repeat", subject: &str);
+        repeat(&lane, function, times);
+    }
+    kernel_exit!(&lane, Exit::Finish);
+}

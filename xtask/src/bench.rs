@@ -1,0 +1,94 @@
+//! `cargo xtask bench`.
+
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::build::{self, Device, Kernel};
+use crate::{shell, tools};
+
+/// How often each subject is recorded: enough to fill some 150 chunks.
+const EVENTS: u32 = 100_000;
+
+/// What recording costs on RV64. The counts are exact, so tests hold them.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    /// Instructions for the reference event, chunk changes included.
+    pub instructions: f64,
+    /// Bytes of ring for the reference event: whole chunks, with their headers and unused ends.
+    pub ring_bytes: f64,
+    /// Bytes of capture file for the reference event.
+    pub file_bytes: f64,
+    /// Instructions for a site whose class is masked.
+    pub masked_instructions: f64,
+}
+
+/// Runs the kernels `cost` and `flood` on one hart, with QEMU counting instructions.
+pub fn measure() -> Result<Cost> {
+    let dpa_trace = build::dpa_trace()?;
+    let folder = tempfile::tempdir()?;
+    let command = |verb: &str| {
+        let mut command = Command::new(&dpa_trace);
+        command.arg(verb).env("XDG_CACHE_HOME", folder.path());
+        command
+    };
+    let capture = |name: &str| {
+        let image =
+            Kernel { name: name.to_owned(), device: Device::Qemu, ..Kernel::default() }.build()?;
+        let capture = folder.path().join(name);
+        let mut run = command("run");
+        run.arg(image).args(["--lanes=1", "--count-instructions", "--classes=-user7", "--quiet"]);
+        shell::run(run.arg(format!("--arg={EVENTS}")).arg("--output-file").arg(&capture))?;
+        anyhow::Ok(capture)
+    };
+
+    let spans = command("decode")
+        .arg(capture("cost")?)
+        .args(["--name=repeat", "--format=jsonl"])
+        .output()?;
+    let spans: Vec<Value> = serde_json::Deserializer::from_slice(&spans.stdout)
+        .into_iter()
+        .collect::<Result<_, _>>()?;
+    // An instruction takes a nanosecond. The spans' own cost is the same for each subject.
+    let each = |subject: &str| {
+        let [_, end] =
+            spans.as_chunks().0.iter().find(|[begin, _]| begin["fields"]["subject"] == subject)?;
+        Some(end["duration_ns"].as_f64()? / f64::from(EVENTS))
+    };
+    let beyond_empty = |subject: &str| {
+        each(subject)
+            .zip(each("empty"))
+            .map(|(full, empty)| full - empty)
+            .context("a span is missing")
+    };
+
+    let flood = capture("flood")?;
+    let info: Value =
+        serde_json::from_str(&shell::read(command("info").arg(&flood).arg("--json"))?)?;
+    ensure!(info["events"] == EVENTS + 2 && info["lost"] == 0, "the flood lost events");
+    let ring_bytes = info["sources"][0]["per_lane"][0]["ring_bytes"]
+        .as_f64()
+        .context("info gives no ring_bytes")?;
+    Ok(Cost {
+        instructions: beyond_empty("reference")?,
+        ring_bytes: ring_bytes / f64::from(EVENTS),
+        file_bytes: flood.metadata()?.len() as f64 / f64::from(EVENTS),
+        masked_instructions: beyond_empty("masked")?,
+    })
+}
+
+/// Runs the verb.
+pub fn run() -> Result<()> {
+    tools::ensure(&[tools::QEMU])?;
+    let Cost { instructions, ring_bytes, file_bytes, masked_instructions } = measure()?;
+    let table = format!(
+        "The reference event, {EVENTS} times back to back on one RV64IMAC hart under QEMU.\n\
+         Instructions are counted by the emulator, less an empty call; they are not DPA cycles.\n\n\
+         instructions an event, chunk changes included  {instructions:6.2}\n\
+         bytes of ring an event, whole chunks           {ring_bytes:6.2}\n\
+         bytes of capture file an event                 {file_bytes:6.2}\n\
+         instructions for a masked site                 {masked_instructions:6.2}\n"
+    );
+    shell::print(table.as_bytes())
+}

@@ -1,0 +1,121 @@
+//! `cargo xtask build`.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use crate::{shell, sysroot};
+
+/// What an image needs for the emulated board: its linker script, and frame pointers for backtraces.
+/// `.cargo/config.toml` gives plain cargo the same.
+pub const BOARD_FLAGS: [&str; 2] = ["-Clink-arg=-Tdpa-board.ld", "-Cforce-frame-pointers=yes"];
+
+/// Where a kernel runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Device {
+    /// As threads of a process on this host.
+    #[default]
+    Native,
+    /// As an RV64 image under QEMU.
+    Qemu,
+}
+
+/// A kernel, and how to build it.
+#[derive(Args, Clone, Debug, Default)]
+pub struct Kernel {
+    /// The kernel's binary target, such as all_to_all, ping_pong, reflector, flood, crash or ticker
+    #[arg(value_name = "KERNEL")]
+    pub name: String,
+    /// Where it is to run
+    #[arg(long, value_enum, default_value_t)]
+    pub device: Device,
+    /// The Cargo.toml of a kernel crate outside this repository
+    #[arg(long, value_name = "FILE")]
+    pub manifest_path: Option<PathBuf>,
+    /// Cargo features, such as dpa-runtime/crit-only
+    #[arg(long, value_name = "LIST")]
+    pub features: Option<String>,
+}
+
+impl Kernel {
+    /// The manifest of the kernel's crate.
+    pub fn manifest(&self) -> Result<PathBuf> {
+        let path = self
+            .manifest_path
+            .clone()
+            .unwrap_or_else(|| shell::root().join("tests/kernels/Cargo.toml"));
+        path.canonicalize().with_context(|| format!("cannot find {}", path.display()))
+    }
+
+    /// The cargo command that builds it. `rv64_flags` go to rustc for the `qemu` device.
+    pub fn command(&self, rv64_flags: &[&str]) -> Result<Command> {
+        let mut cargo = build_command();
+        cargo.arg("--manifest-path").arg(self.manifest()?).arg(format!("--bin={}", self.name));
+        cargo.args(self.features.iter().map(|features| format!("--features={features}")));
+        if self.manifest_path.is_some() {
+            // Backtraces need it, and cargo's default has none.
+            cargo.args(["--config", "profile.release.debug='limited'"]);
+        }
+        if self.device == Device::Qemu {
+            for_rv64(&mut cargo, rv64_flags)?;
+        }
+        Ok(cargo)
+    }
+
+    /// Builds it, and returns the image.
+    pub fn build(&self) -> Result<PathBuf> {
+        let messages = shell::read(&mut self.command(&BOARD_FLAGS)?);
+        executable(&messages.map_err(|_| anyhow::anyhow!("cannot build {}", self.name))?)
+    }
+}
+
+pub(crate) fn for_rv64(cargo: &mut Command, rustc_flags: &[&str]) -> Result<()> {
+    // Set whole, since a RUSTFLAGS in the environment would hide any that came from a file.
+    let inherited = std::env::var("RUSTFLAGS").unwrap_or_default();
+    let mut flags: Vec<_> = rustc_flags
+        .iter()
+        .copied()
+        .chain(inherited.split_whitespace())
+        .map(str::to_owned)
+        .collect();
+    flags.extend(sysroot::ensure()?.map(|sysroot| format!("--sysroot={}", sysroot.display())));
+    cargo.args(["--target", sysroot::TARGET]);
+    if flags.iter().any(|flag| flag.contains(char::is_whitespace)) {
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+    } else {
+        cargo.env("RUSTFLAGS", flags.join(" ")).env_remove("CARGO_ENCODED_RUSTFLAGS");
+    }
+    Ok(())
+}
+
+fn build_command() -> Command {
+    let mut cargo = shell::cargo();
+    cargo.args(["build", "--release", "--message-format=json-render-diagnostics"]);
+    cargo
+}
+
+/// The program that cargo's JSON messages say was built.
+pub fn executable(messages: &str) -> Result<PathBuf> {
+    let executable = |line: &str| {
+        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
+    };
+    messages.lines().rev().find_map(executable).context("cargo built no program")
+}
+
+pub(crate) fn dpa_trace_command() -> Command {
+    let mut cargo = build_command();
+    cargo.args(["--package", "dpa-trace"]);
+    cargo
+}
+
+/// Builds the `dpa-trace` command, and returns it.
+pub fn dpa_trace() -> Result<PathBuf> {
+    executable(&shell::read(&mut dpa_trace_command())?)
+}
+
+/// Runs the verb.
+pub fn run(kernel: &Kernel) -> Result<()> {
+    shell::print(format!("{}\n", kernel.build()?.display()).as_bytes())
+}

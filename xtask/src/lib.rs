@@ -1,0 +1,15 @@
+//! The verbs of `cargo xtask`. They only call cargo and `dpa-trace`; the end-to-end tests build
+//! their images through the same code.
+
+pub mod bench;
+pub mod build;
+pub mod demo;
+mod shell;
+mod stage;
+mod sysroot;
+pub mod test;
+mod tools;
+pub mod trace;
+mod watch;
+
+pub use shell::{root, target_dir};

@@ -1,0 +1,39 @@
+//! `cargo xtask`.
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use xtask::{bench, build, demo, test, trace};
+
+/// Builds, traces, tests and measures dpa-trace.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Verb {
+    /// Build, trace and decode the all_to_all kernel; needs only cargo
+    Demo,
+    /// Install what the checks need, then run them all
+    Test,
+    /// Count the RV64 instructions and the bytes that recording takes
+    Bench,
+    /// Build a kernel, and print the image's path
+    Build(build::Kernel),
+    /// Build, run, capture and decode a kernel
+    Trace(trace::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Verb::parse() {
+        Verb::Demo => demo::run(),
+        Verb::Test => test::run(),
+        Verb::Bench => bench::run(),
+        Verb::Build(kernel) => build::run(&kernel),
+        Verb::Trace(args) => trace::run(&args),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
