@@ -49,8 +49,7 @@ macro_rules! encode_as {
 encode_as! {
     bool, 1, |value| u8::from(value);
     i8, 1, |value| value.cast_unsigned();
-    u16, 3, |value| u64::from(value);
-    u32, 5, |value| u64::from(value);
+    u16, 3, |value| u32::from(value);
     usize, 10, |value| (value as u64);
     i16, 3, |value| zigzag(value.into());
     i32, 5, |value| zigzag(value.into());
@@ -90,25 +89,37 @@ unsafe impl Encode for u8 {
     }
 }
 
-// SAFETY: seven bits a byte make at most ten bytes.
-unsafe impl Encode for u64 {
-    #[inline(always)]
-    fn max_length(self) -> usize {
-        10
-    }
-
-    #[inline(always)]
-    unsafe fn write(mut self, mut out: *mut u8) -> *mut u8 {
-        // SAFETY: the caller gives room for every seven bits of the value.
-        unsafe {
-            while self >= 0x80 {
-                out = (self as u8 | 0x80).write(out);
-                self >>= 7;
+/// Each at its own width, since widening a `u32` takes RV64IMAC two instructions.
+macro_rules! encode_varint {
+    ($($ty:ty),*) => {$(
+        // SAFETY: writes a byte for each seven bits.
+        unsafe impl Encode for $ty {
+            #[inline(always)]
+            fn max_length(self) -> usize {
+                const { Self::BITS.div_ceil(7) as usize }
             }
-            (self as u8).write(out)
+
+            #[inline(always)]
+            unsafe fn write(mut self, mut out: *mut u8) -> *mut u8 {
+                // SAFETY: the caller gives room for every seven bits of the value.
+                unsafe {
+                    // Most values take one or two bytes, so those stay out of the loop.
+                    if self < 1 << 7 {
+                        return (self as u8).write(out);
+                    }
+                    while self >= 1 << 14 {
+                        core::hint::cold_path();
+                        out = (self as u8 | 0x80).write(out);
+                        self >>= 7;
+                    }
+                    (self as u8 | 0x80, (self >> 7) as u8).write(out)
+                }
+            }
         }
-    }
+    )*};
 }
+
+encode_varint!(u32, u64);
 
 // SAFETY: writes nothing.
 unsafe impl Encode for () {

@@ -91,7 +91,7 @@ pub(crate) fn panic(
             (end_of(file, share.min(MAX_FILE)), line),
         );
         let backtrace = backtrace.within(room.saturating_sub(fields.max_length()));
-        lane.__event(PANIC.id(), (fields, backtrace));
+        lane.__event(PANIC.address(), (fields, backtrace));
     });
 }
 
@@ -99,7 +99,7 @@ pub(crate) fn trap(lane: &Lane, cause: u64, pc: usize, address: usize, backtrace
     record(lane, |room| {
         let fields = (cause, (Fixed(pc), Fixed(address)));
         let backtrace = backtrace.within(room.saturating_sub(fields.max_length()));
-        lane.__event(TRAP.id(), (fields, backtrace));
+        lane.__event(TRAP.address(), (fields, backtrace));
     });
 }
 

@@ -9,7 +9,7 @@ use dpa_wire::ring::Writer;
 use crate::ENABLED;
 use crate::encode::Encode;
 use crate::port::{Linked, Machine};
-use crate::site::SiteId;
+use crate::site::SiteAddress;
 use crate::state::State;
 use crate::writer::{LONG_DELTA, SHORT_HEAD};
 
@@ -68,16 +68,17 @@ impl<M: Machine> Lane<M> {
     #[inline(always)]
     pub(crate) fn record<const DEPTH_CHANGE: i32>(
         &self,
-        site: SiteId,
+        site: SiteAddress,
         fields: impl Encode,
     ) -> bool {
         let state = self.state();
-        let now = M::cycles();
         let length = SHORT_HEAD.wrapping_add(fields.max_length()) as u64;
-        if state.cursor().get().wrapping_add(length) > state.limit().get()
-            || now.wrapping_sub(state.cycles().get()) >= LONG_DELTA
-        {
-            return record_slowly::<DEPTH_CHANGE, M>(state, site, fields);
+        if state.cursor().get().wrapping_add(length) > state.limit().get() {
+            return record_slowly::<DEPTH_CHANGE, M>(state, fields, site);
+        }
+        let now = M::cycles();
+        if now.wrapping_sub(state.cycles().get()) >= LONG_DELTA {
+            return record_slowly::<DEPTH_CHANGE, M>(state, fields, site);
         }
         // SAFETY: both the room and the delta's length were just checked.
         unsafe { state.write_frame(site, now, fields, 1) };
@@ -98,8 +99,8 @@ fn armed<M>(state: State<M>) -> Option<State<M>> {
 #[inline(never)]
 fn record_slowly<const DEPTH_CHANGE: i32, M: Machine>(
     state: State<M>,
-    site: SiteId,
     fields: impl Encode,
+    site: SiteAddress,
 ) -> bool {
     armed(state).is_some_and(|state| state.record(site, fields, DEPTH_CHANGE))
 }
@@ -113,12 +114,12 @@ impl<M: Machine> Lane<M> {
     }
 
     #[inline(always)]
-    pub fn __event(&self, site: SiteId, fields: impl Encode) {
+    pub fn __event(&self, site: SiteAddress, fields: impl Encode) {
         self.record::<0>(site, fields);
     }
 
     #[inline]
-    pub fn __enter(&self, kernel: SiteId) {
+    pub fn __enter(&self, kernel: SiteAddress) {
         if let Some(state) = self.armed() {
             state.enter(kernel);
         }

@@ -37,16 +37,24 @@ impl<const N: usize> Site<N> {
         }
     }
 
-    /// The id by which frames name this site.
+    /// The site, whatever its length.
     #[inline(always)]
-    pub fn id(&'static self) -> SiteId {
-        SiteId((&raw const *self).addr().wrapping_sub(table_address()) >> site::ID_SHIFT)
+    pub fn address(&'static self) -> SiteAddress {
+        SiteAddress((&raw const *self).addr())
     }
 }
 
-/// A site's offset in the table, in steps of 64 bytes.
+/// Where a descriptor lies.
 #[derive(Clone, Copy, Debug)]
-pub struct SiteId(pub(crate) usize);
+pub struct SiteAddress(usize);
+
+impl SiteAddress {
+    /// The number by which frames name the site.
+    #[inline(always)]
+    pub(crate) fn id(self) -> usize {
+        self.0.wrapping_sub(table_address()) >> site::ID_SHIFT
+    }
+}
 
 /// The bytes of text that `parts` take.
 pub const fn length(parts: &[Part]) -> usize {
@@ -91,7 +99,7 @@ unsafe extern "C" {
 
 #[inline(always)]
 pub(crate) fn table_address() -> usize {
-    (&raw const __start_dpa_sites).expose_provenance()
+    if crate::ENABLED { (&raw const __start_dpa_sites).expose_provenance() } else { 0 }
 }
 
 #[inline]

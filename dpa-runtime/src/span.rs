@@ -3,19 +3,24 @@
 use crate::encode::Encode;
 use crate::lane::Lane;
 use crate::port::{Linked, Machine};
-use crate::site::SiteId;
+use crate::site::SiteAddress;
 
 /// An open span, from [`span!`](crate::span!). Dropping it records the end.
 #[must_use = "the span ends when this is dropped: write `let _span = …;`"]
 pub struct Span<'a, M: Machine = Linked> {
     /// Set only if the begin was recorded. The end then follows even if the mask has changed.
-    open: Option<(&'a Lane<M>, SiteId)>,
+    open: Option<(&'a Lane<M>, SiteAddress)>,
 }
 
 #[doc(hidden)]
 impl<'a, M: Machine> Span<'a, M> {
     #[inline(always)]
-    pub fn __begin(lane: &'a Lane<M>, begin: SiteId, end: SiteId, fields: impl Encode) -> Self {
+    pub fn __begin(
+        lane: &'a Lane<M>,
+        begin: SiteAddress,
+        end: SiteAddress,
+        fields: impl Encode,
+    ) -> Self {
         Self { open: lane.record::<1>(begin, fields).then_some((lane, end)) }
     }
 

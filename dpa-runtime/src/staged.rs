@@ -16,14 +16,21 @@ use crate::encode::Bounded;
     note = "write an integer, `bool`, `f32`, `f64`, `&str` or `&[u8]`, or put \
             `#[derive(serde::Serialize, postcard_schema::Schema)]` on the type"
 )]
-pub trait Described: Serialize {
+pub trait Described {
     /// The type's shape.
     const SCHEMA: &'static NamedType;
+
+    /// Serialises the value. With `Serialize` as a supertrait, its error would hide the one above.
+    fn stage<const MAX: usize>(&self, staged: &mut Staged<MAX>) -> postcard::Result<()>;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + Schema + ?Sized> Described for T {
     const SCHEMA: &'static NamedType = <T as Schema>::SCHEMA;
+
+    fn stage<const MAX: usize>(&self, staged: &mut Staged<MAX>) -> postcard::Result<()> {
+        postcard::serialize_with_flavor(self, staged)
+    }
 }
 
 /// The first `MAX` bytes of a value, and a count of the rest.
@@ -41,7 +48,7 @@ impl<const MAX: usize> Staged<MAX> {
     /// Serialises a value.
     pub fn new<T: Described + ?Sized>(value: &T) -> Self {
         let mut staged = Self::empty();
-        if postcard::serialize_with_flavor(value, &mut staged).is_err() {
+        if value.stage(&mut staged).is_err() {
             // Whatever was written is not the whole value.
             staged.cut = staged.cut.max(1);
         }

@@ -14,7 +14,7 @@ use dpa_wire::vocabulary::{Class, Kind};
 
 use crate::encode::Encode;
 use crate::port::Machine;
-use crate::site::{SiteId, built_in_site};
+use crate::site::{SiteAddress, built_in_site};
 use crate::state::State;
 
 built_in_site! {
@@ -80,13 +80,13 @@ impl<M: Machine> State<M> {
     #[inline(always)]
     pub(crate) unsafe fn write_frame(
         self,
-        site: SiteId,
+        site: SiteAddress,
         now: u64,
         fields: impl Encode,
         events: u64,
     ) {
         // Always two bytes, which spares a branch. Postcard accepts the padding.
-        let id = (site.0 as u8 | 0x80, (site.0 >> 7) as u8);
+        let id = (site.id() as u8 | 0x80, (site.id() >> 7) as u8);
         let delta = now.wrapping_sub(self.cycles().get());
         let cursor = with_exposed_provenance_mut(self.cursor().get() as usize);
         // SAFETY: the caller's promise.
@@ -100,7 +100,7 @@ impl<M: Machine> State<M> {
 
     /// Records an event that the fast path passed up, and says whether it was written.
     #[inline(always)]
-    pub(crate) fn record(self, site: SiteId, fields: impl Encode, depth_change: i32) -> bool {
+    pub(crate) fn record(self, site: SiteAddress, fields: impl Encode, depth_change: i32) -> bool {
         let written = self.make_room_for_event(site, fields.max_length());
         if written {
             // SAFETY: room was just made.
@@ -121,7 +121,7 @@ impl<M: Machine> State<M> {
 
     /// Makes room for an event's frame, or else counts the event as lost.
     #[inline(never)]
-    fn make_room_for_event(self, site: SiteId, fields: usize) -> bool {
+    fn make_room_for_event(self, site: SiteAddress, fields: usize) -> bool {
         let oversized = fields > self.capacity();
         if !self.make_room(if oversized { DROPPED_FRAME } else { HEAD.wrapping_add(fields) }) {
             self.events().increment();
@@ -133,7 +133,7 @@ impl<M: Machine> State<M> {
         }
         if oversized {
             // SAFETY: room was just made.
-            unsafe { self.write_frame(DROPPED.id(), M::cycles(), site.0 as u16, 1) };
+            unsafe { self.write_frame(DROPPED.address(), M::cycles(), site.id() as u16, 1) };
         }
         !oversized
     }
@@ -173,7 +173,7 @@ impl<M: Machine> State<M> {
             let fields =
                 (self.thread().get(), (self.kernel().get(), (self.depth().get(), control)));
             // SAFETY: counted in `length`.
-            unsafe { self.write_frame(CONTEXT.id(), M::cycles(), fields, 0) };
+            unsafe { self.write_frame(CONTEXT.address(), M::cycles(), fields, 0) };
         }
         self.due().set(0);
         true
@@ -187,7 +187,7 @@ impl<M: Machine> State<M> {
         let now = Reading::take::<M>();
         let fields = (now.timer.wrapping_sub(self.timer().get()), now.window);
         // SAFETY: the caller's promise.
-        unsafe { self.write_frame(ANCHOR.id(), now.cycles, fields, 0) };
+        unsafe { self.write_frame(ANCHOR.address(), now.cycles, fields, 0) };
         self.anchored().set(self.cursor().get());
     }
 
@@ -325,9 +325,9 @@ impl<M: Machine> State<M> {
     }
 
     #[inline]
-    pub(crate) fn enter(self, kernel: SiteId) {
-        if self.kernel().get() != kernel.0 as u16 {
-            self.kernel().set(kernel.0 as u16);
+    pub(crate) fn enter(self, kernel: SiteAddress) {
+        if self.kernel().get() != kernel.id() as u16 {
+            self.kernel().set(kernel.id() as u16);
             self.owe(Writer::CONTEXT_DUE);
         }
         self.owe(Writer::ANCHOR_DUE);

@@ -5,7 +5,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::build::{self, Device, Kernel};
+use crate::build::{self, BOARD_FLAGS, BOARD_SCRIPT, Device, Kernel};
 use crate::{shell, tools};
 
 /// How often each subject is recorded: enough to fill some 150 chunks.
@@ -33,9 +33,9 @@ pub fn measure() -> Result<Cost> {
         command.arg(verb).env("XDG_CACHE_HOME", folder.path());
         command
     };
-    let capture = |name: &str| {
-        let image =
-            Kernel { name: name.to_owned(), device: Device::Qemu, ..Kernel::default() }.build()?;
+    let capture = |name: &str, rustc_flags: &[&str]| {
+        let kernel = Kernel { name: name.to_owned(), device: Device::Qemu, ..Kernel::default() };
+        let image = kernel.build_with(rustc_flags)?;
         let capture = folder.path().join(name);
         let mut run = command("run");
         run.arg(image).args(["--lanes=1", "--count-instructions", "--classes=-user7", "--quiet"]);
@@ -43,10 +43,9 @@ pub fn measure() -> Result<Cost> {
         anyhow::Ok(capture)
     };
 
-    let spans = command("decode")
-        .arg(capture("cost")?)
-        .args(["--name=repeat", "--format=jsonl"])
-        .output()?;
+    // With frame pointers each subject would set up a frame, which a site in a real function shares.
+    let cost = capture("cost", &[BOARD_SCRIPT])?;
+    let spans = command("decode").arg(cost).args(["--name=repeat", "--format=jsonl"]).output()?;
     let spans: Vec<Value> = serde_json::Deserializer::from_slice(&spans.stdout)
         .into_iter()
         .collect::<Result<_, _>>()?;
@@ -63,7 +62,7 @@ pub fn measure() -> Result<Cost> {
             .context("a span is missing")
     };
 
-    let flood = capture("flood")?;
+    let flood = capture("flood", &BOARD_FLAGS)?;
     let info: Value =
         serde_json::from_str(&shell::read(command("info").arg(&flood).arg("--json"))?)?;
     ensure!(info["events"] == EVENTS + 2 && info["lost"] == 0, "the flood lost events");

@@ -8,9 +8,10 @@ use clap::{Args, ValueEnum};
 
 use crate::{shell, sysroot};
 
-/// What an image needs for the emulated board: its linker script, and frame pointers for backtraces.
-/// `.cargo/config.toml` gives plain cargo the same.
-pub const BOARD_FLAGS: [&str; 2] = ["-Clink-arg=-Tdpa-board.ld", "-Cforce-frame-pointers=yes"];
+/// The rustc flag that links an image for the emulated board.
+pub const BOARD_SCRIPT: &str = "-Clink-arg=-Tdpa-board.ld";
+/// That, and frame pointers for backtraces. `.cargo/config.toml` gives plain cargo the same.
+pub const BOARD_FLAGS: [&str; 2] = [BOARD_SCRIPT, "-Cforce-frame-pointers=yes"];
 
 /// Where a kernel runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -66,7 +67,11 @@ impl Kernel {
 
     /// Builds it, and returns the image.
     pub fn build(&self) -> Result<PathBuf> {
-        let messages = shell::read(&mut self.command(&BOARD_FLAGS)?);
+        self.build_with(&BOARD_FLAGS)
+    }
+
+    pub(crate) fn build_with(&self, rv64_flags: &[&str]) -> Result<PathBuf> {
+        let messages = shell::read(&mut self.command(rv64_flags)?);
         executable(&messages.map_err(|_| anyhow::anyhow!("cannot build {}", self.name))?)
     }
 }

@@ -70,11 +70,12 @@ impl Launch {
             ("mode", mode),
             ("duration", duration),
         ];
-        flags
-            .iter()
-            .filter_map(|(flag, value)| Some(format!("--{flag}={}", value.as_ref()?)))
-            .collect()
+        flags.into_iter().flat_map(|(name, value)| flag(name, value.as_ref())).collect()
     }
+}
+
+fn flag(name: &str, value: Option<impl ToString>) -> impl Iterator<Item = String> {
+    value.into_iter().flat_map(move |value| [format!("--{name}"), value.to_string()])
 }
 
 /// Runs the verb.
@@ -218,13 +219,11 @@ impl<'a> Run<'a> {
     fn failure(&self, stage: Stage, what: &str) -> anyhow::Error {
         let Args { kernel, launch, .. } = self.args;
         let mut words = vec![kernel.name.clone()];
-        words.extend((kernel.device == Device::Qemu).then(|| "--device=qemu".to_owned()));
-        words.extend(
-            kernel.manifest_path.iter().map(|path| format!("--manifest-path={}", path.display())),
-        );
-        words.extend(kernel.features.iter().map(|features| format!("--features={features}")));
+        words.extend(flag("device", (kernel.device == Device::Qemu).then_some("qemu")));
+        words.extend(flag("manifest-path", kernel.manifest_path.as_deref().map(Path::display)));
+        words.extend(flag("features", kernel.features.as_ref()));
         words.extend(launch.flags());
-        words.extend([format!("--run-id={}", self.id), format!("--stage={}", stage.name())]);
+        words.extend(flag("run-id", Some(&self.id)).chain(flag("stage", Some(stage.name()))));
         words.extend(
             launch
                 .others

@@ -53,7 +53,7 @@ fn event(call: &Call, lane: &Ident, values: &TokenStream) -> TokenStream {
     let bit = call.class.bit();
     let (before, after) = match call.form.effect {
         Effect::None => (quote!(), quote!()),
-        Effect::Enter => (quote!(#lane.__enter(DPA_SITE.id());), quote!()),
+        Effect::Enter => (quote!(#lane.__enter(DPA_SITE.address());), quote!()),
         Effect::Exit => (quote!(), quote!(#lane.__exit();)),
         Effect::Pause => (quote!(), quote!(#lane.__pause();)),
         Effect::Resume => (quote!(#lane.__resume();), quote!()),
@@ -64,7 +64,7 @@ fn event(call: &Call, lane: &Ident, values: &TokenStream) -> TokenStream {
         #site
         #before
         if #lane.__enabled(#bit) {
-            #lane.__event(DPA_SITE.id(), #values);
+            #lane.__event(DPA_SITE.address(), #values);
         }
         #after
     }
@@ -79,7 +79,7 @@ fn span(call: &Call, lane: &Ident, values: &TokenStream) -> TokenStream {
         #begin
         #end
         if #lane.__enabled(#bit) {
-            #runtime::Span::__begin(#lane, DPA_SITE.id(), DPA_SITE_END.id(), #values)
+            #runtime::Span::__begin(#lane, DPA_SITE.address(), DPA_SITE_END.address(), #values)
         } else {
             #runtime::Span::__none(#lane)
         }

@@ -123,8 +123,7 @@ impl ChunkReader {
             pairing: None,
             closes: Box::default(),
         };
-        self.push(Body::Event(event), out);
-        self.seq = self.seq.checked_add(1)?;
+        self.push_counted(Body::Event(event), out)?;
         match kind {
             Some(kind) if kind.opens_span() => self.depth = self.depth.saturating_add(1),
             Some(Kind::KernelExit) => self.kernel = None,
@@ -154,11 +153,8 @@ impl ChunkReader {
                 self.set_context(field!("thread"), field!("kernel"), field!("depth"), control, out);
             }
             Some(Kind::Dropped) => {
-                self.push(
-                    Body::Gap { lost: 1, cause: Cause::Oversized(field!("site")), until: 0 },
-                    out,
-                );
-                self.seq = self.seq.checked_add(1)?;
+                let cause = Cause::Oversized(field!("site"));
+                self.push_counted(Body::Gap { lost: 1, cause, until: 0 }, out)?;
             }
             // A later runtime's.
             _ => {}
@@ -179,6 +175,15 @@ impl ChunkReader {
         if self.control.replace(control).is_some_and(|before| before != control) {
             self.push(Body::Change(control.into()), out);
         }
+    }
+
+    /// Adds a record that stands for one event.
+    #[inline]
+    fn push_counted(&mut self, body: Body, out: &mut Parsed) -> Option<()> {
+        let next = self.seq.checked_add(1)?;
+        self.push(body, out);
+        self.seq = next;
+        Some(())
     }
 
     #[inline]

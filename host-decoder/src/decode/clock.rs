@@ -64,6 +64,8 @@ struct Point {
 pub(super) struct Clock {
     origin: u64,
     timer_hz: Time,
+    cycle_hz: Time,
+    /// One cycle, rounded: good for a stretch, but a microsecond off over an hour.
     cycle: Time,
     point: Option<Point>,
     /// No record is placed before this.
@@ -73,13 +75,17 @@ pub(super) struct Clock {
 
 impl Clock {
     pub(super) fn new(boot: &Boot) -> Self {
-        Self::with_rates(boot.timer_origin, boot.timer_hz, boot.cycle_hz)
-    }
-
-    fn with_rates(origin: u64, timer_hz: u64, cycle_hz: u64) -> Self {
-        // With no rate, events are placed at their anchors, and then found uncertain.
-        let cycle = (1_000_000_000 * NANOSECOND).checked_div(cycle_hz.into()).unwrap_or(0);
-        Self { origin, timer_hz: timer_hz.into(), cycle, point: None, floor: 0, error: 0 }
+        let (origin, timer_hz, cycle_hz) =
+            (boot.timer_origin, boot.timer_hz.into(), boot.cycle_hz.into());
+        Self {
+            origin,
+            timer_hz,
+            cycle_hz,
+            cycle: time_of(1, cycle_hz),
+            point: None,
+            floor: 0,
+            error: 0,
+        }
     }
 
     /// The most that a record so far, unless it is marked uncertain, can be off.
@@ -159,12 +165,12 @@ impl Clock {
     /// When an anchor's cycle count was read.
     fn truth(&self, anchor: &Anchor) -> Interval {
         let ticks = Time::from(anchor.timer.wrapping_sub(self.origin).cast_signed());
-        let time = |ticks: Time| ticks * 1_000_000_000 * NANOSECOND / self.timer_hz;
+        let time = |ticks: Time| time_of(ticks, self.timer_hz);
         Interval(time(ticks) - (Time::from(anchor.window) + 1) * self.cycle, time(ticks + 1))
     }
 
     fn elapsed(&self, from: u64, to: u64) -> Time {
-        Time::from(to.wrapping_sub(from)) * self.cycle
+        time_of(to.wrapping_sub(from).into(), self.cycle_hz)
     }
 
     fn fill(&mut self, records: &mut [Record], from: Point, cycle: Time, ceiling: u64) {
@@ -174,6 +180,11 @@ impl Clock {
             record.time = self.floor;
         }
     }
+}
+
+/// With no rate, events are placed at their anchors, and then found uncertain.
+fn time_of(counts: Time, hz: Time) -> Time {
+    (counts * 1_000_000_000 * NANOSECOND).checked_div(hz).unwrap_or(0)
 }
 
 fn nanoseconds(time: Time) -> u64 {

@@ -215,8 +215,16 @@ impl<'a> Event<'a> {
         }
         let frame = backtrace::culprit(self.backtrace());
         let function = frame.function.map(Cow::from);
-        match (self.field("file"), value::unsigned(site, self.fields, "line")) {
-            (Some(Value::Text(file)), line) => Location { file: Some(file), line, function },
+        match self.fields().find(|found| found.field.name == "file") {
+            Some(FieldValue { value: Value::Text(file), cut, .. }) => {
+                // A path is cut at its start.
+                let file = if cut == 0 { file } else { format!("…{file}").into() };
+                Location {
+                    file: Some(file),
+                    line: value::unsigned(site, self.fields, "line"),
+                    function,
+                }
+            }
             _ => Location { file: frame.file.map(Cow::from), line: frame.line, function },
         }
     }

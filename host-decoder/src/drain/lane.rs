@@ -49,6 +49,8 @@ pub(super) struct Progress {
     seen: Position,
     /// How many of the newest whole chunks to copy while being lapped.
     reach: u64,
+    /// Whether a whole copy was discarded, and `reach` has not grown back since.
+    starved: bool,
     /// How far the lane had written when it was last found standing still.
     written: Position,
     /// Its event count then.
@@ -68,6 +70,7 @@ impl Progress {
             drained: start,
             seen: start,
             reach,
+            starved: false,
             written: start,
             events: 0,
             last_check: (0, 0),
@@ -106,7 +109,7 @@ impl Progress {
         }
         let oldest = oldest(self.geometry, end);
         let mut first = self.drained.sequence().max(oldest);
-        if moving && self.drained.sequence() < oldest {
+        if moving && (self.starved || self.drained.sequence() < oldest) {
             // The oldest chunks are the next to go. A reader slower than the writer that starts
             // with them gets nothing, forever.
             first = first.max(end.sequence().saturating_sub(self.reach));
@@ -131,8 +134,11 @@ impl Progress {
         self.reach = if plan.first < safe {
             (self.reach.min(plan.end.sequence() - plan.first) / 2).max(1)
         } else {
-            (self.reach * 2).min(self.geometry.chunks.into())
+            (self.reach + self.reach.div_ceil(4)).min(self.geometry.chunks.into())
         };
+
+        let whole_lane = self.reach == u64::from(self.geometry.chunks);
+        self.starved = plan.end.sequence() < safe || (self.starved && !whole_lane);
 
         let mut pieces = Vec::new();
         for (sequence, slot) in (plan.first..).zip(copy.chunks(self.geometry.chunk_size as usize)) {

@@ -13,7 +13,7 @@ use crate::image::{Frame, Image, Site};
 use crate::printable;
 
 /// The location's column is as wide as the image's sites need, up to this.
-const MAX_LOCATION: usize = 52;
+const MAX_LOCATION: usize = 48;
 const CLASS_WIDTH: usize = "completion  ".len();
 const MAX_INDENT: usize = 24;
 const DIM: Style = Style::new().dimmed();
@@ -240,12 +240,18 @@ fn label<'a>(event: &Event<'a>) -> (&'static str, &'a str) {
     (sign, &site.name)
 }
 
-/// The function, then the file without its folders, which would push the line off the screen.
+/// The function and the file, without the folders and outer modules that would fill the screen.
 fn location(location: &Location) -> String {
     let file = location.file.as_deref().and_then(|file| file.rsplit('/').next());
     let file =
         file.map(|file| location.line.map_or(file.to_owned(), |line| format!("{file}:{line}")));
-    let parts: Vec<_> =
-        [location.function.as_deref(), file.as_deref()].into_iter().flatten().collect();
+    let room = MAX_LOCATION.saturating_sub(file.as_ref().map_or(0, |file| file.len() + 1));
+    let mut function = location.function.as_deref();
+    while let Some((_, inner)) =
+        function.filter(|path| path.len() > room).and_then(|path| path.split_once("::"))
+    {
+        function = Some(inner);
+    }
+    let parts: Vec<_> = [function, file.as_deref()].into_iter().flatten().collect();
     printable(&parts.join(" ")).into_owned()
 }

@@ -19,7 +19,7 @@ pub(super) fn field(out: &mut String, found: &FieldValue) -> fmt::Result {
         (_, data) => value(out, data)?,
     }
     if found.cut != 0 {
-        write!(out, "…({} bytes cut)", found.cut)?;
+        write!(out, "…({} B cut)", found.cut)?;
     }
     Ok(())
 }

@@ -101,7 +101,9 @@ impl Image {
         }
 
         let (mut table, mut sites) = (None, Sites::default());
-        if let Some(section) = file.section_by_name(site::SECTION) {
+        if let Some(section) =
+            file.section_by_name(site::SECTION).filter(|section| section.size() != 0)
+        {
             let (address, data) = (section.address(), section.data().map_err(damaged)?);
             let checksum =
                 site::checksum(data.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)));

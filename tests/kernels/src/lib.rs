@@ -9,10 +9,12 @@ mod completion;
 mod queue;
 mod sync_event;
 mod traced;
+mod vocabulary;
 
 pub use completion::{Completion, CompletionQueue};
 pub use queue::{FLUSH, OPTIMIZE_REPORTS, Queue};
 pub use sync_event::SyncEvent;
+pub use vocabulary::record_vocabulary;
 
 use dpa_runtime::board::Thread;
 

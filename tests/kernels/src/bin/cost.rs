@@ -15,11 +15,7 @@ dpa_runtime::entry!(kernel);
 
 type Subject = extern "C" fn(&Lane, u32, u32);
 
-// Naked, since a compiled function would set up a frame pointer, and flatter the others by it.
-#[unsafe(naked)]
-extern "C" fn empty(_: &Lane, _: u32, _: u32) {
-    core::arch::naked_asm!("ret");
-}
+extern "C" fn empty(_: &Lane, _: u32, _: u32) {}
 
 extern "C" fn reference(lane: &Lane, qp: u32, len: u32) {
     event!(lane, "post", qp: u32, len: u32);

@@ -1,0 +1,35 @@
+//! Builds real images, and runs the real `dpa-trace` on them.
+
+/// Makes a test for each device out of each function that takes one. Plain `cargo test` reports
+/// those for QEMU as ignored; `cargo xtask test` runs them.
+macro_rules! on_both_devices {
+    ($($test:ident),* $(,)?) => {$(
+        mod $test {
+            use xtask::build::Device;
+
+            #[test]
+            fn native() {
+                super::$test(Device::Native);
+            }
+
+            #[test]
+            #[ignore = "needs QEMU and RV64 tools: run `cargo xtask test`"]
+            fn qemu() {
+                super::$test(Device::Qemu);
+            }
+        }
+    )*};
+}
+
+mod attach;
+mod faults;
+mod identity;
+mod kernels;
+mod lifetime;
+mod machine_code;
+mod output;
+mod own_crate;
+mod sandbox;
+mod stored;
+mod usage;
+mod xtask_trace;

@@ -1,0 +1,217 @@
+//! A folder of its own for each test, with its own image store and list of devices.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use xtask::build::{Device, Kernel};
+
+pub static DPA_TRACE: LazyLock<PathBuf> = LazyLock::new(|| xtask::build::dpa_trace().unwrap());
+
+/// Where these tests build and keep images, apart from a developer's own builds.
+pub fn scratch() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR"))
+}
+
+/// Builds with a command from [`Kernel::command`], and copies the image out before the next build.
+pub fn build(mut cargo: Command, to: &Path) {
+    static BUILDING: Mutex<()> = Mutex::new(());
+    let _alone = BUILDING.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+    let built = Outcome::of(cargo.env("CARGO_TARGET_DIR", scratch().join("kernels"))).exits(0);
+    // In another process: a child that this one forked meanwhile would hold the copy open for
+    // writing, and so keep it from being run.
+    Outcome::of(
+        Command::new("cp")
+            .arg("--remove-destination")
+            .arg(xtask::build::executable(&built.stdout).unwrap())
+            .arg(to),
+    )
+    .exits(0);
+}
+
+/// The image of one of `tests/kernels`.
+pub fn image(name: &str, device: Device) -> String {
+    static BUILT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+    let folder = scratch().join(format!("{device:?}"));
+    let (path, mut built) = (folder.join(name), BUILT.lock().unwrap());
+    if built.insert(path.clone()) {
+        fs::create_dir_all(&folder).unwrap();
+        let kernel = Kernel { name: name.to_owned(), device, ..Kernel::default() };
+        build(kernel.command(&xtask::build::BOARD_FLAGS).unwrap(), &path);
+    }
+    path.to_str().unwrap().to_owned()
+}
+
+/// A program of the device's binutils.
+pub fn binutil(name: &str, device: Device) -> Command {
+    Command::new(if device == Device::Qemu {
+        format!("riscv64-unknown-elf-{name}")
+    } else {
+        name.to_owned()
+    })
+}
+
+/// The line of a file in this repository on which `text` first stands.
+pub fn line_of(file: &str, text: &str) -> usize {
+    fs::read_to_string(xtask::root().join(file))
+        .unwrap()
+        .lines()
+        .position(|line| line.contains(text))
+        .unwrap()
+        + 1
+}
+
+/// Waits for something that another process will do.
+#[track_caller]
+pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !done() {
+        assert!(start.elapsed() < Duration::from_secs(300), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+pub struct Outcome {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output =
+            command.output().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "stderr:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "stderr lacks {text:?}:\n{}", self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
+    pub fn items(&self) -> Vec<Value> {
+        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+}
+
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn enclose<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command
+            .current_dir(self.0.path())
+            .env("XDG_RUNTIME_DIR", self.0.path())
+            .env("XDG_CACHE_HOME", self.path("cache"));
+        command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").stdin(Stdio::null())
+    }
+
+    /// `dpa-trace` with these words, in which `IMAGE` stands for `image`.
+    pub fn command(&self, words: &str, image: &str) -> Command {
+        let mut command = Command::new(&*DPA_TRACE);
+        self.enclose(&mut command)
+            .args(words.split_whitespace().map(|word| if word == "IMAGE" { image } else { word }));
+        command
+    }
+
+    pub fn run(&self, words: &str) -> Outcome {
+        self.run_on("", words)
+    }
+
+    pub fn run_on(&self, image: &str, words: &str) -> Outcome {
+        Outcome::of(&mut self.command(words, image))
+    }
+
+    /// Starts a command whose output goes to the files `NAME.out` and `NAME.err`.
+    pub fn spawn(&self, name: &str, command: &mut Command) -> Process {
+        let [stdout, stderr] = ["out", "err"].map(|stream| self.path(&format!("{name}.{stream}")));
+        let child = command
+            .stdout(fs::File::create(&stdout).unwrap())
+            .stderr(fs::File::create(&stderr).unwrap())
+            .spawn();
+        Process { child: child.unwrap(), stdout, stderr }
+    }
+
+    /// The entries of the devices that are listed.
+    pub fn devices(&self) -> Vec<Value> {
+        let entries = fs::read_dir(self.path("dpa-trace")).into_iter().flatten().flatten();
+        entries
+            .filter_map(|entry| serde_json::from_slice(&fs::read(entry.path()).ok()?).ok())
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn decode(&self, words: &str) -> Vec<Value> {
+        self.run(&format!("decode --format jsonl {words}")).exits(0).items()
+    }
+
+    #[track_caller]
+    pub fn info(&self, words: &str) -> Value {
+        self.run(&format!("info --json {words}")).exits(0).json()
+    }
+}
+
+/// A process that does not outlive its test.
+pub struct Process {
+    child: Child,
+    stdout: PathBuf,
+    stderr: PathBuf,
+}
+
+impl Process {
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    pub fn stdout(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.stdout).unwrap()).into_owned()
+    }
+
+    pub fn stderr(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.stderr).unwrap()).into_owned()
+    }
+
+    pub fn wait(mut self) -> Outcome {
+        wait_until("the process ends", || self.child.try_wait().unwrap().is_some());
+        Outcome {
+            code: self.child.wait().unwrap().code(),
+            stdout: self.stdout(),
+            stderr: self.stderr(),
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,69 @@
+//! Wrong commands, and files that must not be harmed.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use xtask::build::Device;
+
+use crate::sandbox::{Outcome, Sandbox, image};
+use crate::stored::with_showcase;
+
+#[test]
+fn a_wrong_command_says_what_would_be_right() {
+    let (sandbox, flood) = (with_showcase(), image("flood", Device::Native));
+    fs::write(sandbox.path("empty"), "").unwrap();
+    for (words, code, problem) in [
+        ("run IMAGE --lanes 0", 2, "1 to 4096 lanes"),
+        ("run IMAGE --lanes 16 --ring-size 1K", 2, "--ring-size 8192 or more"),
+        ("run IMAGE --ring-size 1T", 2, "at most 64 GiB"),
+        ("run IMAGE --mode fast", 2, "TRACE, CRIT"),
+        ("run IMAGE --classes usr", 2, "user0 to user7"),
+        ("run IMAGE --duration 2", 2, "such as 2s"),
+        ("run IMAGE --name ../x", 2, "cannot be a device's name"),
+        ("run IMAGE --count-instructions", 2, "needs an RV64 image"),
+        ("run IMAGE --no-capture -o x", 2, "cannot be used with"),
+        ("run IMAGE -o nowhere/x.dpt", 4, "cannot create nowhere/x.dpt"),
+        ("run showcase.elf --lanes 257", 2, "at most 256 harts"),
+        ("run showcase.elf --ring-size 2G", 2, "MiB of ring"),
+        ("capture -o x.dpt", 2, "--device"),
+        ("capture --device first -o x.dpt", 5, "no device is running"),
+        ("decode missing.dpt", 4, "cannot read missing.dpt"),
+        ("decode showcase.elf", 4, "not a capture but an ELF file"),
+        ("decode empty", 4, "is empty"),
+        ("info .", 4, "not a regular file"),
+        ("decode showcase.dpt --from 2s --to 1s", 2, "later than"),
+        ("decode showcase.dpt --lane x", 2, "such as 3 or 0,4-7"),
+    ] {
+        assert_eq!(sandbox.run_on(&flood, words).exits(code).says(problem).stdout, "", "{words}");
+    }
+    assert!(sandbox.devices().is_empty() && !sandbox.path("x.dpt").exists());
+    Outcome::of(sandbox.command("run showcase.elf", "").env("PATH", ""))
+        .exits(5)
+        .says("install QEMU");
+    Outcome::of(&mut std::process::Command::new(&flood)).exits(2).says("dpa-trace run IMAGE");
+}
+
+#[test]
+fn no_file_is_overwritten_unasked_and_the_image_never() {
+    let (sandbox, flood) = (with_showcase(), image("flood", Device::Native));
+    let read = |name| fs::read(sandbox.path(name)).unwrap();
+    let before = (read("showcase.dpt"), read("showcase.elf"));
+    std::os::unix::fs::symlink("showcase.elf", sandbox.path("link")).unwrap();
+    sandbox.run_on(&flood, "run IMAGE -o showcase.dpt").exits(4).says("--force");
+    sandbox.run("run showcase.elf -o link --force").exits(2).says("is the image");
+    assert!((read("showcase.dpt"), read("showcase.elf")) == before);
+
+    sandbox.run_on(&flood, "run IMAGE -q -o showcase.dpt --force").exits(0);
+    assert_eq!(sandbox.info("showcase.dpt")["events"], 4008);
+    assert_eq!(
+        sandbox.path("showcase.dpt").metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+}
+
+#[test]
+fn a_files_name_stays_text_in_an_error() {
+    let outcome =
+        Sandbox::new().run_on("a\x1b[2J\nb", "decode IMAGE").exits(4).says(r"a\u{1b}[2J\nb");
+    assert_eq!(outcome.stderr.lines().count(), 1);
+}

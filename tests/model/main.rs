@@ -1,0 +1,12 @@
+//! Runs the real writer and the real reader in one process. This test program is the image.
+
+mod clocks;
+mod damage;
+mod frames;
+mod golden;
+mod lanes;
+mod reader;
+mod rig;
+mod time;
+mod weak;
+mod weak_memory;

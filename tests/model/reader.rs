@@ -1,0 +1,162 @@
+//! The reader's side of the protocol: being lapped, restarts, dead writers and hostile memory.
+
+use dpa_trace::capture::EndReason;
+use dpa_trace::device::Device;
+use dpa_trace::{Error, ErrorKind, Result};
+use fastrand::Rng;
+
+use crate::rig::{Memory, Rig, count, decode, new_ring};
+
+/// A device that calls `before_read` with the length of each read.
+struct Meddled<F>(Memory, F);
+
+impl<F: FnMut(usize) -> Result<()>> Device for Meddled<F> {
+    fn size(&self) -> usize {
+        self.0.size()
+    }
+
+    fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        (self.1)(bytes.len())?;
+        self.0.read(offset, bytes)
+    }
+
+    fn write(&mut self, _: usize, _: &[u8]) -> Result<()> {
+        unreachable!("draining never writes")
+    }
+}
+
+#[test]
+fn a_reader_that_keeps_up_loses_nothing() {
+    let mut rig = Rig::with_chunks(3);
+    let (mut rng, lane, mut n) = (Rng::with_seed(2), rig.claim(0), 0);
+    while n < 5000 {
+        let more = rng.u64(..25);
+        count(&lane, n..n + more);
+        n += more;
+        if rng.bool() {
+            lane.flush();
+        }
+        rig.poll();
+    }
+    assert_eq!(rig.drain().counted(), Vec::from_iter(0..n));
+}
+
+#[test]
+fn a_reader_slower_than_the_writer_still_gets_the_newest_chunks() {
+    let mut rig = Rig::with_chunks(32);
+    let (lane, mut n) = (rig.claim(0), 0);
+    // The writer records an event while the reader copies a byte: some nine times as fast.
+    let mut device = Meddled(rig.memory, |length| {
+        count(&lane, n..n + length as u64);
+        n += length as u64;
+        Ok(())
+    });
+    for _ in 0..40 {
+        rig.recorder.session.poll(&mut device).unwrap();
+    }
+    let live = decode(&rig.recorder.bytes()).unwrap();
+    assert!(
+        live.gaps().len() > 10,
+        "the reader must be lapped over and over, and recover each time"
+    );
+    assert!(live.counted().len() > 40 * 25, "less than a chunk a pass: {}", live.counted().len());
+    drop(lane);
+    assert_eq!(rig.drain().totals[0].emitted, n);
+}
+
+#[test]
+fn unpublished_events_are_read_only_from_coherent_memory() {
+    for (coherent, expected) in [(true, 200), (false, 190)] {
+        let mut rig = Rig::new(1, 2, 4096);
+        rig.memory.coherent = coherent;
+        let lane = rig.claim(0);
+        count(&lane, 0..190);
+        lane.flush();
+        count(&lane, 190..200);
+        let trace = rig.drain();
+        assert_eq!(trace.counted(), Vec::from_iter(0..expected));
+        assert_eq!((trace.totals[0].emitted, trace.totals[0].exact), (expected, false));
+    }
+}
+
+#[test]
+fn a_restart_under_a_live_reader_keeps_the_boots_apart() {
+    // The restart comes before each of the reader's reads in turn.
+    for restart_at in 0..6 {
+        let mut rig = Rig::with_chunks(8);
+        count(&rig.claim(1), 0..50);
+        rig.poll();
+        count(&rig.claim(1), 50..100);
+        let (mut memory, layout, mut reads) = (rig.memory, rig.layout, 0);
+        let mut device = Meddled(memory, |_| {
+            if reads == restart_at {
+                new_ring(layout).write(&mut memory)?;
+                // SAFETY: just formatted, and never freed.
+                count(&unsafe { dpa_runtime::Ring::attach(memory.start) }.claim(2), 0..120);
+            }
+            reads += 1;
+            Ok(())
+        });
+        for _ in 0..4 {
+            rig.recorder.session.poll(&mut device).unwrap();
+        }
+        let trace = rig.drain();
+        let of = |source: u64| {
+            trace
+                .events()
+                .filter(|event| event["source"] == source)
+                .inspect(|event| assert_eq!(event["thread"], source + 1))
+                .count()
+        };
+        assert_eq!(
+            (of(0), of(1)),
+            (if restart_at < 4 { 50 } else { 100 }, 120),
+            "restart at read {restart_at}"
+        );
+        assert_eq!(trace.counted().len(), of(0) + of(1));
+        let ends: Vec<_> =
+            trace.trace.captures()[0].recordings().map(|recording| recording.end_reason).collect();
+        assert_eq!(ends, [Some(EndReason::Restarted), Some(EndReason::Finished)]);
+    }
+}
+
+#[test]
+fn a_device_that_stops_answering_keeps_what_was_drained() {
+    let mut rig = Rig::with_chunks(8);
+    count(&rig.claim(0), 0..50);
+    rig.poll();
+    let mut device = Meddled(rig.memory, |_| Err(Error::new(ErrorKind::Device, "gone")));
+    assert_eq!(rig.recorder.session.run(&mut device, |_| None).unwrap_err().to_string(), "gone");
+    let trace = decode(&rig.recorder.bytes()).unwrap();
+    assert_eq!(trace.counted().len(), 50);
+    assert_eq!(
+        trace.trace.captures()[0].recordings().next().unwrap().end_reason,
+        Some(EndReason::Unreachable)
+    );
+}
+
+#[test]
+fn a_scribbled_ring_is_refused_or_read_but_never_trusted() {
+    let (mut refused, mut read) = (0, 0);
+    for seed in 0..600 {
+        let (mut rng, mut rig) = (Rng::with_seed(seed), Rig::new(2, 3, 256));
+        (0..2).for_each(|thread| count(&rig.claim(thread), 0..rng.u64(..150)));
+        let mut run = || {
+            for _ in 0..3 {
+                for _ in 0..rng.u8(..12) {
+                    let word =
+                        [0, 1, u64::MAX, 1 << 63, rng.u64(..), rng.u64(..1 << 20)][rng.usize(..6)];
+                    rig.memory
+                        .write(rng.usize(..rig.layout.size() / 8) * 8, &word.to_le_bytes())?;
+                }
+                rig.recorder.session.poll(&mut rig.memory)?;
+            }
+            rig.memory.ending = Some(dpa_trace::device::Ending::Failed);
+            rig.recorder.session.finish(&mut rig.memory, EndReason::Failed)?;
+            // Checks order and totals as it goes.
+            decode(&rig.recorder.bytes())
+        };
+        *(if run().is_ok() { &mut read } else { &mut refused }) += 1;
+    }
+    assert!(refused > 30 && read > 300, "{refused} refused, {read} read");
+}

@@ -1,0 +1,278 @@
+//! A ring in plain memory, with a writer on one side and a capture on the other.
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::ptr::NonNull;
+use std::sync::{Arc, LazyLock};
+
+use dpa_runtime::__private::Machine;
+use dpa_runtime::{CurrentLane, Port, event};
+use dpa_trace::Result;
+use dpa_trace::capture::{Capture, EndReason, Origin, Writer};
+use dpa_trace::decode::{Item, LaneTotals, Trace};
+use dpa_trace::device::{Device, Ending, Layout, NewRing, Settings};
+use dpa_trace::drain::Session;
+use dpa_trace::export::{Format, JsonLines};
+use dpa_trace::image::{Finder, Image};
+use serde_json::Value;
+
+use crate::clocks::{self, CYCLE_HZ, Clocks, TIMER_HZ};
+
+pub static IMAGE: LazyLock<Arc<Image>> =
+    LazyLock::new(|| Arc::new(Image::open(&std::env::current_exe().unwrap()).unwrap()));
+
+/// Coherent memory, and the modelled clocks.
+pub struct Coherent;
+
+// SAFETY: no method panics or records.
+unsafe impl Machine for Coherent {
+    fn cycles() -> u64 {
+        clocks::cycles()
+    }
+    fn timer() -> u64 {
+        clocks::timer()
+    }
+    fn write_back() {}
+    fn invalidate() {}
+    fn current_lane() -> Option<NonNull<CurrentLane>> {
+        None
+    }
+}
+
+// SAFETY: as above.
+unsafe impl Port for Coherent {
+    fn timer() -> u64 {
+        clocks::timer()
+    }
+}
+
+dpa_runtime::port!(Coherent);
+
+pub type Lane = dpa_runtime::Lane<Coherent>;
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C, align(64))]
+pub struct Line(pub [u8; 64]);
+
+/// Memory that is never freed, so that no lane can outlive it.
+#[derive(Clone, Copy)]
+pub struct Memory {
+    pub start: *mut u8,
+    size: usize,
+    pub coherent: bool,
+    pub ending: Option<Ending>,
+}
+
+impl Memory {
+    /// Like a DPA allocation, it is not zeroed.
+    pub fn new(size: usize) -> Self {
+        Self::at(vec![Line([0xa5; 64]); size / 64].leak().as_mut_ptr().cast(), size)
+    }
+
+    pub fn at(start: *mut u8, size: usize) -> Self {
+        Self { start, size, coherent: true, ending: None }
+    }
+
+    pub fn bytes(mut self, offset: usize, length: usize) -> Vec<u8> {
+        let mut bytes = vec![0; length];
+        self.read(offset, &mut bytes).unwrap();
+        bytes
+    }
+}
+
+impl Device for Memory {
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        assert!(offset + bytes.len() <= self.size, "the reader left the ring");
+        // SAFETY: in bounds, and the writer runs on this thread.
+        unsafe { self.start.add(offset).copy_to(bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+        assert!(offset + bytes.len() <= self.size);
+        // SAFETY: as for reading.
+        unsafe { self.start.add(offset).copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    fn is_coherent(&self) -> bool {
+        self.coherent
+    }
+
+    fn ending(&mut self) -> Option<Ending> {
+        self.ending
+    }
+}
+
+pub fn new_ring(layout: Layout) -> NewRing {
+    let mut ring = NewRing::new(layout, TIMER_HZ, CYCLE_HZ);
+    (ring.image_hash, ring.elf_sha256) = (Some(IMAGE.hash()), Some(IMAGE.elf_sha256()));
+    ring
+}
+
+/// A capture under way.
+pub struct Recorder {
+    pub session: Session,
+    file: File,
+}
+
+impl Recorder {
+    pub fn new() -> Self {
+        let file = tempfile::tempfile().unwrap();
+        let writer = Writer::new(file.try_clone().unwrap(), "test.dpt".as_ref()).unwrap();
+        Self { session: Session::new(writer, Origin::default()), file }
+    }
+
+    /// The file so far.
+    pub fn bytes(&mut self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.file.rewind().unwrap();
+        self.file.read_to_end(&mut bytes).unwrap();
+        bytes
+    }
+
+    pub fn finish(&mut self, device: &mut dyn Device) -> Vec<u8> {
+        self.session.finish(device, EndReason::Finished).unwrap();
+        self.bytes()
+    }
+}
+
+pub struct Rig {
+    pub layout: Layout,
+    pub memory: Memory,
+    pub recorder: Recorder,
+}
+
+impl Rig {
+    pub fn new(lanes: u32, chunks: u32, chunk_size: u32) -> Self {
+        clocks::change(|clocks| *clocks = Clocks { read_ns: 5, ..Clocks::default() });
+        let layout = Layout { lanes, chunks, chunk_size };
+        let mut memory = Memory::new(layout.size());
+        new_ring(layout).write(&mut memory).unwrap();
+        Self { layout, memory, recorder: Recorder::new() }
+    }
+
+    /// One lane of the smallest chunks.
+    pub fn with_chunks(chunks: u32) -> Self {
+        Self::new(1, chunks, 256)
+    }
+
+    pub fn claim(&self, thread: u32) -> Lane {
+        // SAFETY: formatted, and never freed.
+        unsafe { dpa_runtime::Ring::attach(self.memory.start) }.claim(thread)
+    }
+
+    pub fn set(&mut self, change: impl FnOnce(&mut Settings)) {
+        let mut settings = Settings::read(&mut self.memory).unwrap();
+        change(&mut settings);
+        settings.write(&mut self.memory).unwrap();
+    }
+
+    pub fn poll(&mut self) {
+        self.recorder.session.poll(&mut self.memory).unwrap();
+    }
+
+    /// What a live reader can have by now.
+    pub fn published(&mut self) -> Decoded {
+        self.poll();
+        decode(&self.recorder.bytes()).unwrap()
+    }
+
+    /// Ends the device, and gives the capture.
+    pub fn capture(&mut self) -> Vec<u8> {
+        self.memory.ending = Some(Ending::Finished);
+        self.recorder.finish(&mut self.memory)
+    }
+
+    pub fn drain(&mut self) -> Decoded {
+        let decoded = decode(&self.capture()).unwrap();
+        assert_eq!(decoded.damage, []);
+        decoded
+    }
+}
+
+/// Records events whose field `n` is their number.
+pub fn count(lane: &Lane, numbers: std::ops::Range<u64>) {
+    for n in numbers {
+        event!(lane, "count", n: u64);
+    }
+}
+
+pub struct Decoded {
+    /// As JSON Lines give them.
+    pub items: Vec<Value>,
+    /// Each lane's changes of settings, with the number of the next event.
+    pub changes: Vec<(u64, Settings)>,
+    pub totals: Vec<LaneTotals>,
+    pub damage: Vec<std::ops::Range<u64>>,
+    pub trace: Trace,
+}
+
+pub fn open(capture: &[u8]) -> Result<Trace> {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(capture).unwrap();
+    Trace::open(
+        vec![Capture::from_file(file, "test.dpt".as_ref())?],
+        Finder::only(Arc::clone(&IMAGE)),
+    )
+}
+
+/// Decodes, and checks what holds for every trace.
+pub fn decode(capture: &[u8]) -> Result<Decoded> {
+    let mut trace = open(capture)?;
+    let (mut lines, mut changes, mut time) = (String::new(), Vec::new(), 0);
+    let mut next_seq = std::collections::HashMap::new();
+    while let Some(item) = trace.next_item()? {
+        let place = item.place();
+        assert!(std::mem::replace(&mut time, place.time_ns) <= place.time_ns, "time ran backwards");
+        let seq = next_seq.entry((place.source, place.lane)).or_insert(0);
+        assert_eq!(place.seq, *seq, "a lane's events and gaps leave no number out");
+        match item {
+            Item::Change(change) => changes.push((place.seq, change.settings)),
+            Item::Gap(gap) => *seq += gap.lost,
+            _ => *seq += 1,
+        }
+        JsonLines::default().write(&item, &mut lines).unwrap();
+    }
+    let totals = trace.totals();
+    assert!(totals.iter().all(|lane| lane.emitted == lane.events + lane.lost));
+    let items = lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    Ok(Decoded { items, changes, totals, damage: trace.captures()[0].damage().to_vec(), trace })
+}
+
+impl Decoded {
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = &Value> {
+        self.items.iter().filter(|item| item["kind"] != "gap")
+    }
+
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Value> {
+        self.events().filter(move |event| event["name"] == name)
+    }
+
+    pub fn names(&self) -> Vec<&str> {
+        self.items.iter().map(|item| item["name"].as_str().unwrap_or("gap")).collect()
+    }
+
+    /// Each gap's first event, length and cause.
+    pub fn gaps(&self) -> Vec<(u64, u64, &str)> {
+        let gaps = self.items.iter().filter(|item| item["kind"] == "gap");
+        gaps.map(|gap| (number(&gap["seq"]), number(&gap["lost"]), gap["cause"].as_str().unwrap()))
+            .collect()
+    }
+
+    /// The numbers of the events from [`count`], each of which must be its own `seq`.
+    pub fn counted(&self) -> Vec<u64> {
+        self.named("count")
+            .inspect(|event| assert_eq!(event["seq"], event["fields"]["n"]))
+            .map(|event| number(&event["seq"]))
+            .collect()
+    }
+}
+
+pub fn number(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_else(|| panic!("{value} is no count"))
+}

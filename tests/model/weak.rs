@@ -1,0 +1,291 @@
+//! Memory that behaves as the DPA's may.
+//!
+//! The writer never waits for the reader, so the two run one after the other. First the threads run
+//! on private caches, and each line that reaches memory is noted in a history. Then the reader sees
+//! that history unfold between any two words that it copies.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::panic::Location;
+use std::ptr::NonNull;
+
+use dpa_runtime::__private::Machine;
+use dpa_runtime::CurrentLane;
+use dpa_trace::Result;
+use dpa_trace::device::Device;
+use dpa_wire::ring::{CLAIMS, Geometry};
+use fastrand::Rng;
+
+use crate::clocks;
+use crate::rig::Line;
+
+pub type CallSite = &'static Location<'static>;
+
+#[derive(Clone)]
+struct Cache {
+    lines: Vec<Line>,
+    /// Each line as it was last fetched or written back. One that differs is dirty.
+    clean: Vec<Line>,
+}
+
+pub struct World {
+    rng: Rng,
+    pub geometry: Geometry,
+    memory: Vec<Line>,
+    pub history: Vec<(usize, Line)>,
+    /// The running thread's cache, at the one address that the writer knows.
+    window: *mut Line,
+    caches: Vec<Cache>,
+    running: usize,
+    /// The lane of the last claim that succeeded.
+    pub claimed: usize,
+    pub write_backs: BTreeSet<CallSite>,
+    /// The write-back that is taken out.
+    skipped: Option<CallSite>,
+}
+
+thread_local! {
+    static WORLD: RefCell<Option<World>> = const { RefCell::new(None) };
+}
+
+pub fn world<T>(with: impl FnOnce(&mut World) -> T) -> T {
+    WORLD.with_borrow_mut(|world| with(world.as_mut().unwrap()))
+}
+
+const STALE: Line = Line([0x5a; 64]);
+
+impl World {
+    /// Returns the ring's address.
+    pub fn install(
+        seed: u64,
+        geometry: Geometry,
+        threads: usize,
+        skipped: Option<CallSite>,
+    ) -> *mut u8 {
+        let memory = vec![STALE; geometry.size() / 64];
+        let caches = vec![Cache { lines: memory.clone(), clean: memory.clone() }; threads];
+        let window = memory.clone().leak().as_mut_ptr();
+        let (rng, history, write_backs) = (Rng::with_seed(seed), Vec::new(), BTreeSet::new());
+        WORLD.set(Some(Self {
+            rng,
+            geometry,
+            memory,
+            history,
+            window,
+            caches,
+            running: 0,
+            claimed: 0,
+            write_backs,
+            skipped,
+        }));
+        window.cast()
+    }
+
+    fn window(&mut self) -> &mut [Line] {
+        // SAFETY: leaked with this length, and the writer is not running while this is borrowed.
+        unsafe { std::slice::from_raw_parts_mut(self.window, self.memory.len()) }
+    }
+
+    pub fn switch_to(&mut self, thread: usize) {
+        if thread != self.running {
+            self.caches[self.running].lines = self.window().to_vec();
+            let lines = self.caches[thread].lines.clone();
+            self.window().copy_from_slice(&lines);
+            self.running = thread;
+        }
+    }
+
+    fn store(&mut self, index: usize, line: Line) {
+        self.memory[index] = line;
+        self.history.push((index, line));
+    }
+
+    fn is_dirty(&mut self, index: usize) -> bool {
+        let clean = self.caches[self.running].clean[index];
+        self.window()[index] != clean
+    }
+
+    /// Writes back whole dirty lines, in any order, each with this chance.
+    fn write_back(&mut self, chance: f32) {
+        let mut dirty: Vec<_> =
+            (0..self.memory.len()).filter(|&index| self.is_dirty(index)).collect();
+        self.rng.shuffle(&mut dirty);
+        for index in dirty {
+            if self.rng.f32() < chance {
+                let line = self.window()[index];
+                self.caches[self.running].clean[index] = line;
+                self.store(index, line);
+            }
+        }
+    }
+
+    /// A cache may evict a line at any moment.
+    pub fn evict(&mut self) {
+        if self.rng.u8(..4) == 0 {
+            self.write_back(0.4);
+        }
+    }
+
+    fn fetch(&mut self, index: usize) {
+        let line = self.memory[index];
+        self.caches[self.running].clean[index] = line;
+        self.window()[index] = line;
+    }
+
+    /// An atomic works on memory itself.
+    fn atomic(&mut self, word: *mut u64, change: impl FnOnce(u64) -> u64) -> u64 {
+        let offset = word.addr() - self.window.addr();
+        let mut line = self.memory[offset / 64];
+        let word = &mut line.0[offset % 64..][..8];
+        let old = bytemuck::pod_read_unaligned(word);
+        let new = change(old);
+        word.copy_from_slice(&new.to_le_bytes());
+        self.store(offset / 64, line);
+        self.fetch(offset / 64);
+        if offset >= CLAIMS && (old, new) == (0, 1) {
+            self.claimed = (offset - CLAIMS) / 8;
+        }
+        old
+    }
+}
+
+/// The host's writes, a word at a time in any order.
+impl Device for World {
+    fn size(&self) -> usize {
+        self.geometry.size()
+    }
+
+    fn read(&mut self, _: usize, _: &mut [u8]) -> Result<()> {
+        unreachable!("the reader runs afterwards")
+    }
+
+    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+        let mut words: Vec<_> = bytes.chunks(8).zip((offset..).step_by(8)).collect();
+        self.rng.shuffle(&mut words);
+        for (word, offset) in words {
+            let mut line = self.memory[offset / 64];
+            line.0[offset % 64..][..8].copy_from_slice(word);
+            self.store(offset / 64, line);
+        }
+        Ok(())
+    }
+}
+
+pub struct Weak;
+
+// SAFETY: no method records, and a panic only fails the test.
+unsafe impl Machine for Weak {
+    fn cycles() -> u64 {
+        world(World::evict);
+        clocks::cycles()
+    }
+
+    fn timer() -> u64 {
+        world(World::evict);
+        clocks::timer()
+    }
+
+    #[track_caller]
+    fn write_back() {
+        let site = Location::caller();
+        world(|world| {
+            world.write_backs.insert(site);
+            if world.skipped != Some(site) {
+                world.write_back(1.0);
+            }
+        });
+    }
+
+    fn invalidate() {
+        world(|world| {
+            for index in 0..world.memory.len() {
+                if !world.is_dirty(index) {
+                    world.fetch(index);
+                }
+            }
+        });
+    }
+
+    fn current_lane() -> Option<NonNull<CurrentLane>> {
+        None
+    }
+
+    unsafe fn swap(word: *mut u64, value: u64) -> u64 {
+        world(|world| world.atomic(word, |_| value))
+    }
+
+    unsafe fn increment(word: *mut u64) {
+        world(|world| world.atomic(word, |old| old + 1));
+    }
+}
+
+/// The reader's side: memory as its history unfolds.
+pub struct Replay {
+    rng: Rng,
+    geometry: Geometry,
+    memory: Vec<Line>,
+    history: std::vec::IntoIter<(usize, Line)>,
+    /// The chance that memory changes before a word is copied.
+    pace: f32,
+    /// Answers the reader's second look at the positions with what its first one saw.
+    pub without_second_look: bool,
+    first_look: Vec<u8>,
+    copied_chunks: bool,
+}
+
+impl Replay {
+    pub fn new(seed: u64, geometry: Geometry, history: Vec<(usize, Line)>) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        Self {
+            pace: rng.choice([0.002, 0.02, 0.1, 0.4]).unwrap(),
+            rng,
+            geometry,
+            memory: vec![STALE; geometry.size() / 64],
+            history: history.into_iter(),
+            without_second_look: false,
+            first_look: Vec::new(),
+            copied_chunks: false,
+        }
+    }
+
+    /// Says whether there is more to come.
+    pub fn advance(&mut self) -> bool {
+        for (index, line) in self.history.by_ref().take(self.rng.usize(1..4)) {
+            self.memory[index] = line;
+        }
+        self.history.len() > 0
+    }
+}
+
+impl Device for Replay {
+    fn size(&self) -> usize {
+        self.geometry.size()
+    }
+
+    fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let positions = offset == self.geometry.status(0);
+        let second_look =
+            std::mem::replace(&mut self.copied_chunks, offset >= self.geometry.slots(0))
+                && positions;
+        if second_look && self.without_second_look {
+            bytes.copy_from_slice(&self.first_look);
+            return Ok(());
+        }
+        let mut words: Vec<_> = bytes.chunks_mut(8).zip((offset..).step_by(8)).collect();
+        self.rng.shuffle(&mut words);
+        for (word, offset) in words {
+            if self.rng.f32() < self.pace {
+                self.advance();
+            }
+            word.copy_from_slice(&self.memory[offset / 64].0[offset % 64..][..word.len()]);
+        }
+        if positions {
+            self.first_look = bytes.to_vec();
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, _: usize, _: &[u8]) -> Result<()> {
+        unreachable!("draining never writes")
+    }
+}
