@@ -141,7 +141,7 @@ unsafe extern "C" {
 }
 
 /// Every step by which the writer touches the world, so that tests can run the real writer on a
-/// model of the DPA's memory and clocks. Images use [`Linked`].
+/// model of the DPA's memory and clocks. Images use `Linked`.
 ///
 /// # Safety
 ///

@@ -108,8 +108,9 @@ impl Sample {
     }
 
     fn read(mut bytes: &[u8]) -> Self {
-        let (scalars, address, (text, _), (shape, _)): (_, [u8; 8], (&str, u32), (&[u8], u32)) =
-            take(&mut bytes);
+        let (scalars, address) = take(&mut bytes);
+        let (text, _cut): (&str, u32) = take(&mut bytes);
+        let (shape, _cut): (&[u8], u32) = take(&mut bytes);
         Self {
             scalars,
             address: u64::from_le_bytes(address),

@@ -49,7 +49,8 @@ pub fn measure() -> Result<Cost> {
     let spans: Vec<Value> = serde_json::Deserializer::from_slice(&spans.stdout)
         .into_iter()
         .collect::<Result<_, _>>()?;
-    // An instruction takes a nanosecond. The spans' own cost is the same for each subject.
+    // An instruction takes a nanosecond. The spans' own costs differ by a few instructions in all,
+    // which rounding to hundredths removes.
     let each = |subject: &str| {
         let [_, end] =
             spans.as_chunks().0.iter().find(|[begin, _]| begin["fields"]["subject"] == subject)?;
@@ -58,7 +59,7 @@ pub fn measure() -> Result<Cost> {
     let beyond_empty = |subject: &str| {
         each(subject)
             .zip(each("empty"))
-            .map(|(full, empty)| full - empty)
+            .map(|(full, empty)| ((full - empty) * 100.0).round() / 100.0)
             .context("a span is missing")
     };
 
