@@ -80,7 +80,8 @@ fn features_compile_tracing_out(device: Device) {
         own.write(body);
         own.kernel.features =
             Some(format!("dpa-runtime/{feature}")).filter(|_| !feature.is_empty());
-        own.build("k", &[]);
+        // No kernel unwinds, and the layout of landing pads would blur the sizes by a jump.
+        own.build("k", &["panic='abort'"]);
         let image = dpa_trace::image::Image::open(&sandbox.path("k")).unwrap();
         let mut names: Vec<_> = image
             .sites()
