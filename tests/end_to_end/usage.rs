@@ -67,3 +67,14 @@ fn a_files_name_stays_text_in_an_error() {
         Sandbox::new().run_on("a\x1b[2J\nb", "decode IMAGE").exits(4).says(r"a\u{1b}[2J\nb");
     assert_eq!(outcome.stderr.lines().count(), 1);
 }
+
+#[test]
+fn a_files_name_stays_text_in_info() {
+    let (sandbox, name) = (with_showcase(), "a\u{9b}2J\u{202e}\u{1f980}");
+    fs::rename(sandbox.path("showcase.dpt"), sandbox.path(name)).unwrap();
+    let info =
+        |flag| sandbox.run_on(name, &format!("info IMAGE --elf-file showcase.elf {flag}")).exits(0);
+    assert!(info("").stdout.contains(r"a\u{9b}2J\u{202e}"));
+    assert!(info("--json").stdout.is_ascii());
+    assert_eq!(info("--json").json()["sources"][0]["capture"], name);
+}
