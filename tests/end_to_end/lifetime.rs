@@ -85,6 +85,29 @@ fn so_does_a_closed_pipe(device: Device) {
     assert!(is_gone(&listed));
 }
 
+#[test]
+fn an_interrupt_does_not_wait_for_a_stalled_reader_and_says_what_is_left() {
+    let sandbox = Sandbox::new();
+    let mut run = sandbox
+        .command("run IMAGE --lanes 1 --arg 50000", &image("flood", Device::Native))
+        .args(["-o", "my run.dpt"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut lines = BufReader::new(run.stdout.take().unwrap()).lines();
+    assert!(lines.next().unwrap().unwrap().contains("time µs"));
+    kill_process(Pid::from_child(&run), Signal::INT).unwrap();
+
+    let output = run.wait_with_output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(0));
+    assert!(said.contains("before every event was printed"), "{said}");
+    assert!(said.contains("`dpa-trace decode 'my run.dpt'`"), "{said}");
+    std::fs::rename(sandbox.path("my run.dpt"), sandbox.path("t.dpt")).unwrap();
+    assert_eq!(sandbox.info("t.dpt")["emitted_is_exact"], true);
+}
+
 fn a_device_that_is_killed_is_a_failure(device: Device) {
     let sandbox = Sandbox::new();
     let run = sandbox.spawn(

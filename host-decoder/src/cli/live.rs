@@ -24,11 +24,19 @@ const POLL: Duration = Duration::from_millis(25);
 /// How long printing may go on after Ctrl-C.
 const PATIENCE: Duration = Duration::from_secs(1);
 
+/// How far printing came.
+pub enum Printed {
+    All(Box<Trace>),
+    /// Nobody reads stdout any more.
+    UntilClosed,
+    /// The user would not wait for the rest.
+    UntilInterrupt,
+}
+
 pub struct Live {
     /// Dropped when the capture is complete.
     growing: Sender<()>,
-    /// The trace, if it was printed to its end.
-    outcome: Receiver<Result<Option<Trace>>>,
+    outcome: Receiver<Result<Printed>>,
     interrupt: Interrupt,
 }
 
@@ -47,7 +55,7 @@ impl Live {
         thread::spawn(move || {
             let capture = Capture::from_file(file, &name);
             let printed = capture.and_then(|capture| follow(capture, image, format, &complete));
-            let cut_short = !matches!(printed, Ok(Some(_)));
+            let cut_short = !matches!(printed, Ok(Printed::All(_)));
             // The receiver is gone only if the process is about to end.
             let _ = report.send(printed);
             if cut_short {
@@ -58,20 +66,20 @@ impl Live {
     }
 
     /// Prints the rest of the capture, which must now be complete.
-    pub fn finish(self) -> Result<Option<Trace>> {
+    pub fn finish(self) -> Result<Printed> {
         drop(self.growing);
         let mut interrupted = None;
         loop {
             match self.outcome.recv_timeout(POLL) {
                 Ok(outcome) => return outcome,
-                Err(RecvTimeoutError::Disconnected) => return Ok(None),
+                Err(RecvTimeoutError::Disconnected) => panic!("the printing thread panicked"),
                 Err(RecvTimeoutError::Timeout) => {}
             }
             // The thread may be blocked on a full pipe, so it is left behind and not joined.
             if self.interrupt.is_raised()
                 && interrupted.get_or_insert_with(Instant::now).elapsed() > PATIENCE
             {
-                return Ok(None);
+                return Ok(Printed::UntilInterrupt);
             }
         }
     }
@@ -82,7 +90,7 @@ fn follow(
     image: Arc<Image>,
     format: Format,
     complete: &Receiver<()>,
-) -> Result<Option<Trace>> {
+) -> Result<Printed> {
     let mut printer = Printer::new(format, Filter::default(), &[&image]);
     let mut trace = Trace::follow(capture, Finder::only(image))?;
     loop {
@@ -97,10 +105,10 @@ fn follow(
             u64::MAX
         };
         if printer.print(&mut trace, until)? == Reader::Gone {
-            return Ok(None);
+            return Ok(Printed::UntilClosed);
         }
         if !growing {
-            return Ok(Some(trace));
+            return Ok(Printed::All(Box::new(trace)));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
 use dpa_trace::{Error, printable};
@@ -41,6 +42,14 @@ pub fn error_as_warning(error: &Error) {
 fn explain(error: &Error) {
     error.details().iter().for_each(|detail| line("  ", Style::new(), detail));
     error.help().into_iter().for_each(help);
+}
+
+/// A file's name as one word of a command that the user may copy to a shell.
+pub fn word(path: &Path) -> String {
+    let name = path.to_string_lossy();
+    let name = if name.starts_with('-') { format!("./{name}").into() } else { name };
+    // Quoting fails only on a NUL, which no file's name has.
+    shlex::try_quote(&name).unwrap_or_default().into_owned()
 }
 
 /// A number with its noun, such as `1 lane` or `1,600,032 events`.

@@ -14,7 +14,7 @@ use dpa_trace::{Error, ErrorKind, Result};
 
 use crate::args::RunArgs;
 use crate::interrupt::Interrupt;
-use crate::live::Live;
+use crate::live::{Live, Printed};
 use crate::{KERNEL_FAILED, capture, message, output, summary};
 
 pub fn run(args: &RunArgs) -> Result<ExitCode> {
@@ -56,7 +56,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
     if let Some(path) = args.output_file.as_ref().filter(|_| args.quiet) {
         message::help(format_args!(
             "`dpa-trace decode {} --class fault` shows where",
-            path.display()
+            message::word(path)
         ));
     }
     Ok(ExitCode::from(KERNEL_FAILED))
@@ -126,11 +126,25 @@ fn trace(
     let printed = live.map(Live::finish).transpose();
     drained?;
     match printed? {
-        Some(Some(trace)) => summary::totals(&trace),
-        Some(None) => {}
-        None => capture::warn_of_loss(&session),
+        Some(Printed::All(trace)) => summary::totals(&trace),
+        Some(Printed::UntilInterrupt) => {
+            warn_of_unprinted(args);
+            capture::warn_of_loss(&session);
+        }
+        Some(Printed::UntilClosed) | None => capture::warn_of_loss(&session),
     }
     Ok(())
+}
+
+fn warn_of_unprinted(args: &RunArgs) {
+    message::warning("interrupted before every event was printed");
+    match &args.output_file {
+        Some(path) => message::help(format_args!(
+            "the capture is complete: `dpa-trace decode {}` prints it",
+            message::word(path)
+        )),
+        None => message::help("--output-file keeps the events"),
+    }
 }
 
 /// Without an output file the capture still goes through one, which has no name.
