@@ -3,6 +3,7 @@
 use dpa_runtime::{
     Exit, event, kernel_enter, kernel_exit, kernel_yield, span, wait_begin, wait_end,
 };
+use dpa_trace::device::Device;
 use fastrand::Rng;
 
 use crate::clocks;
@@ -161,5 +162,27 @@ fn a_counter_that_jumps_unannounced_marks_its_stretch_and_no_other() {
         assert_eq!(uncertain, Vec::from_iter(if jump == 900_000 { 10..20 } else { 10..15 }));
         assert!(worst_error(&decoded, 0) <= decoded.trace.time_error_ns());
         assert!(decoded.trace.time_error_ns() <= 1_600);
+    }
+}
+
+#[test]
+fn a_false_timer_in_one_chunk_leaves_no_wrong_time_unmarked_in_another() {
+    for wrong_by in [1 << 24, 50, 0_u64.wrapping_sub(50)] {
+        let mut rig = Rig::with_chunks(64);
+        let lane = rig.claim(0);
+        for _ in 0..1000 {
+            clocks::pass(1000);
+            stamp(&lane);
+        }
+        drop(lane);
+        // A stray store of the kernel's hits the tenth chunk's header. All the chunk's anchors count
+        // from that timer, so they still agree with each other.
+        let (chunk, memory) = (rig.layout.size() - 55 * 256, rig.memory);
+        let word = |at| u64::from_le_bytes(memory.bytes(at, 8).try_into().unwrap());
+        let timer = word(chunk + 24).wrapping_add(wrong_by);
+        rig.memory.write(chunk + 24, &timer.to_le_bytes()).unwrap();
+        let (mut decoded, hit) = (rig.drain(), word(chunk + 8)..word(chunk + 256 + 8));
+        decoded.items.retain(|item| !hit.contains(&number(&item["seq"])));
+        assert!(worst_error(&decoded, 0) <= decoded.trace.time_error_ns(), "{wrong_by}");
     }
 }

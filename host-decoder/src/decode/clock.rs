@@ -70,6 +70,7 @@ pub(super) struct Clock {
     point: Option<Point>,
     /// No record is placed before this.
     floor: u64,
+    floor_is_false: bool,
     error: Time,
 }
 
@@ -84,6 +85,7 @@ impl Clock {
             cycle: time_of(1, cycle_hz),
             point: None,
             floor: 0,
+            floor_is_false: false,
             error: 0,
         }
     }
@@ -174,9 +176,16 @@ impl Clock {
     }
 
     fn fill(&mut self, records: &mut [Record], from: Point, cycle: Time, ceiling: u64) {
+        // Two times within the bound are never out of order by more. The ring is untrusted, and
+        // one false anchor would otherwise hold back all that follows, unmarked.
+        let disorder = self.error_ns().saturating_mul(2);
         for record in records {
             let time = from.time + Time::from(record.time.wrapping_sub(from.cycles)) * cycle;
-            self.floor = self.floor.max(nanoseconds(time).min(ceiling));
+            let time = nanoseconds(time).min(ceiling);
+            let behind = self.floor.saturating_sub(time);
+            self.floor_is_false = behind > disorder || (self.floor_is_false && behind > 0);
+            record.uncertain |= self.floor_is_false;
+            self.floor = self.floor.max(time);
             record.time = self.floor;
         }
     }
