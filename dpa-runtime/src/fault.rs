@@ -42,8 +42,9 @@ built_in_site! {
 
 /// Records a panic, for the `#[panic_handler]` of an image with its own [`Port`](crate::Port).
 ///
-/// It goes into the port's current lane, or else one claimed from `ring` for `thread`. The message
-/// is formatted first, so a `Display` impl that panics calls the handler again with the lane intact.
+/// It goes into the port's current lane, or else one claimed from `ring` for `thread`. If none is
+/// free, it is only counted. The message is formatted first, so a `Display` impl that panics calls
+/// the handler again with the lane intact.
 pub fn record_panic(ring: Ring, thread: u32, info: &PanicInfo) {
     if ENABLED {
         let backtrace = Backtrace::from_here();
@@ -71,7 +72,10 @@ pub(crate) fn current_lane() -> Option<ManuallyDrop<Lane>> {
 pub(crate) fn with_lane(ring: Ring, thread: u32, record: impl FnOnce(&Lane)) {
     match current_lane() {
         Some(lane) => record(&lane),
-        None => record(&ring.claim(thread)),
+        None => match ring.claim(thread) {
+            lane if lane.is_armed() => record(&lane),
+            _ => ring.laneless_fault(),
+        },
     }
 }
 

@@ -6,7 +6,10 @@ use core::mem::offset_of;
 use core::num::NonZeroU64;
 use core::ptr::with_exposed_provenance_mut;
 
-use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, Geometry, Header, LINE, MAGIC, STARTUP, Startup};
+use dpa_wire::control::Control;
+use dpa_wire::ring::{
+    ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Header, LINE, MAGIC, STARTUP, Startup,
+};
 use dpa_wire::site::MAX_TABLE;
 
 use crate::lane::Lane;
@@ -61,10 +64,20 @@ impl<M: Machine> Ring<M> {
     pub fn claim(self, thread: u32) -> Lane<M> {
         Lane::new(self.memory.filter(|_| ENABLED).and_then(|memory| memory.claim(thread)))
     }
+
+    /// Does for a fault all that needs no lane: counts it, and freezes the ring if the host asks.
+    pub(crate) fn laneless_fault(self) {
+        let Some(memory) = self.memory else { return };
+        memory.atomic(ATOMICS + offset_of!(Atomics, laneless_faults)).increment::<M>();
+        M::invalidate();
+        if memory.word::<Control>(CONTROL).load().flags() & Control::FREEZE != 0 {
+            memory.atomic(ATOMICS + offset_of!(Atomics, frozen)).swap::<M>(1);
+        }
+    }
 }
 
 impl Memory {
-    /// A word of the lines that are written once.
+    /// A word of the host's line, or of those that are written once.
     fn word<T: Copy>(self, offset: usize) -> Word<T> {
         // SAFETY: `attach` was promised a ring, and callers give the offsets of its fields. Only
         // the thread that won `started` sets any.

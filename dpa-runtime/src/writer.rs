@@ -154,9 +154,12 @@ impl<M: Machine> State<M> {
         if due & Writer::STOPPED != 0 {
             return false;
         }
+        if due & Writer::KERNEL_LEFT != 0 {
+            self.kernel().set(NO_KERNEL);
+        }
         let anchor = due & Writer::ANCHOR_DUE != 0
             || M::cycles().wrapping_sub(self.cycles().get()) >= LONG_DELTA;
-        let context = due & Writer::CONTEXT_DUE != 0;
+        let context = due & (Writer::CONTEXT_DUE | Writer::KERNEL_LEFT) != 0;
         let length = length
             .wrapping_add(if anchor { ANCHOR_FRAME } else { 0 })
             .wrapping_add(if context { CONTEXT_FRAME } else { 0 });
@@ -212,23 +215,28 @@ impl<M: Machine> State<M> {
         M::invalidate();
         self.pick_up_control();
 
-        let flags = self.flags().get();
-        let chunks = u64::from(self.chunks().get());
-        let next = self.sequence().get().wrapping_add(1);
-        let full = flags & Control::STOP != 0 && next >= chunks;
-        if full || (flags & Control::FREEZE != 0 && self.frozen().load() != 0) {
+        if self.must_stop() {
             self.owe(Writer::STOPPED);
             self.publish();
             return false;
         }
+        let next = self.sequence().get().wrapping_add(1);
         // From here on a reader must discard the chunk that is about to be overwritten.
         self.publish_position(Position::new(next, 0));
 
-        let size = u64::from(self.chunk_size().get());
+        let (size, chunks) = (u64::from(self.chunk_size().get()), u64::from(self.chunks().get()));
         let (first, slot) = (self.slots().get(), chunk.wrapping_add(size));
         let past_last = slot == first.wrapping_add(chunks.wrapping_mul(size));
         self.open_chunk(if past_last { first } else { slot }, next);
         true
+    }
+
+    /// Whether the lane may not leave its chunk for the next.
+    fn must_stop(self) -> bool {
+        let flags = self.flags().get();
+        let full = self.sequence().get().wrapping_add(1) >= u64::from(self.chunks().get());
+        (flags & Control::STOP != 0 && full)
+            || (flags & Control::FREEZE != 0 && self.frozen().load() != 0)
     }
 
     fn open_chunk(self, slot: u64, sequence: u64) {
@@ -283,9 +291,13 @@ impl<M: Machine> State<M> {
         let control = self.control().load();
         let changed = control.mask() != self.mask().get() || control.flags() != self.flags().get();
         if changed {
+            // An old fault must not freeze the ring again when the host next asks.
+            if control.flags() & Control::FREEZE == 0 && self.frozen().load() != 0 {
+                self.frozen().swap::<M>(0);
+            }
             self.mask().set(control.mask());
             self.flags().set(control.flags());
-            self.due().set(self.due().get() & !Writer::STOPPED | Writer::CONTEXT_DUE);
+            self.owe(Writer::CONTEXT_DUE);
         }
         changed
     }
@@ -293,7 +305,12 @@ impl<M: Machine> State<M> {
     /// Picks up the control word and records a change at once: no event may be left to do it.
     #[inline(never)]
     fn follow_control(self) {
-        if self.pick_up_control() {
+        let changed = self.pick_up_control();
+        // Another lane may have thawed the ring, on a change that this one never saw.
+        if self.due().get() & Writer::STOPPED != 0 && !self.must_stop() {
+            self.waive(Writer::STOPPED);
+        }
+        if changed {
             self.make_room(0);
         }
         self.set_limit();
@@ -311,6 +328,11 @@ impl<M: Machine> State<M> {
         self.limit().set(0);
     }
 
+    #[inline]
+    fn waive(self, work: u8) {
+        self.due().set(self.due().get() & !work);
+    }
+
     /// Starts an activation on a lane just claimed and invalidated.
     pub(crate) fn begin(self, thread: u32) {
         if self.chunk().get() == 0 {
@@ -326,6 +348,7 @@ impl<M: Machine> State<M> {
 
     #[inline]
     pub(crate) fn enter(self, kernel: SiteAddress) {
+        self.waive(Writer::KERNEL_LEFT);
         if self.kernel().get() != kernel.id() as u16 {
             self.kernel().set(kernel.id() as u16);
             self.owe(Writer::CONTEXT_DUE);
@@ -369,6 +392,9 @@ impl<M: Machine> State<M> {
         if self.depth().get() != 0 {
             self.depth().set(0);
             self.owe(Writer::CONTEXT_DUE);
+        }
+        if self.kernel().get() != NO_KERNEL {
+            self.owe(Writer::KERNEL_LEFT);
         }
         // Even with no news: a line left dirty here could later overwrite the next holder's.
         self.publish();

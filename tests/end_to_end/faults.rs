@@ -122,6 +122,14 @@ fn a_formatter_that_panics_still_leaves_a_fault(device: Device) {
     );
 }
 
+#[test]
+fn a_fault_whose_event_is_missing_is_still_reported() {
+    let (sandbox, crash) = (Sandbox::new(), image("crash", Device::Native));
+    let run = "run IMAGE --lanes 1 --classes kernel --quiet -o it's.dpt";
+    sandbox.run_on(&crash, run).exits(1).says("`dpa-trace decode \"it's.dpt\" --class fault`");
+    sandbox.run("decode it's.dpt").exits(0).says("the trace lacks 1 fault that the device counted");
+}
+
 fn a_hung_kernel_shows_its_unpublished_events(device: Device) {
     let sandbox = Sandbox::new();
     let run = sandbox.spawn(

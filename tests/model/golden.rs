@@ -70,8 +70,8 @@ fn the_ring() {
         &format!("0100000000000000 {} 0700000000000000 0000000000000000", "..".repeat(24)),
     );
     check(&at(192, 8), "ffffffff 05 000000");
-    // Started, failed claims, frozen; then the claim word.
-    check(&at(256, 24), "0100000000000000 0000000000000000 0000000000000000");
+    // Started, failed claims, frozen, laneless faults; then the claim word.
+    check(&at(256, 32), "0100000000000000 0000000000000000 0000000000000000 0000000000000000");
     check(&at(320, 8), "0000000000000000");
     // Position, events, dropped, faults.
     check(&at(384, 32), "5400000000000000 0200000000000000 0000000000000000 0000000000000000");
@@ -144,7 +144,7 @@ fn the_capture() {
             "d9424c4b 0300 0000 00000000 64000000 ........ ........ 0000000000000000 00000000 54000000 {chunk}"
         ),
     );
-    check(counts, "d9424c4b 0400 0000 00000000 07000000 ........ ........ 00 00 01 02 00 00 00");
+    check(counts, "d9424c4b 0400 0000 00000000 08000000 ........ ........ 00 00 00 01 02 00 00 00");
     let json = |block: &[u8]| serde_json::from_slice::<serde_json::Value>(&block[24..]).unwrap();
     assert_eq!(
         (source[4], &json(source)["boot"]["layout"]),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use dpa_runtime::{
-    Exit, Ring, error, event, kernel_enter, kernel_exit, poll_begin, span, wait_begin,
+    Exit, Ring, error, event, kernel_enter, kernel_exit, poll_begin, record_trap, span, wait_begin,
 };
 use dpa_trace::device::{Classes, Device, Policy};
 use serde_json::json;
@@ -66,6 +66,42 @@ fn a_fault_freezes_every_lane_by_its_next_chunk() {
     assert!((999..1050).contains(trace.counted().last().unwrap()));
     assert_eq!(trace.totals[1].emitted, 9000);
     assert!(trace.trace.captures()[0].recordings().all(|recording| recording.counts.frozen));
+}
+
+#[test]
+fn an_old_fault_does_not_freeze_the_ring_again() {
+    let mut rig = Rig::new(2, 4, 256);
+    rig.set(|settings| settings.freeze_on_fault = true);
+    let (watchful, idle) = (rig.claim(0), rig.claim(1));
+    error!(&watchful, "broken");
+    count(&idle, 0..200);
+    for freeze in [false, true] {
+        rig.set(|settings| settings.freeze_on_fault = freeze);
+        watchful.flush();
+    }
+    idle.flush();
+    count(&idle, 200..1000);
+    drop((watchful, idle));
+    let trace = rig.drain();
+    assert_eq!(trace.counted().last(), Some(&999));
+    assert!(trace.trace.captures()[0].recordings().all(|recording| !recording.counts.frozen));
+}
+
+#[test]
+fn a_fault_that_finds_no_lane_is_counted_and_freezes_the_ring() {
+    for (lanes, laneless) in [(1, 1), (2, 0)] {
+        let mut rig = Rig::new(lanes, 4, 256);
+        rig.set(|settings| settings.freeze_on_fault = true);
+        let _held = rig.claim(0);
+        // SAFETY: formatted, and never freed.
+        record_trap(unsafe { Ring::attach(rig.memory.start) }, 0, 5, 0x10, 0x18, 0);
+        let trace = rig.drain();
+        let counts = &trace.trace.captures()[0].recordings().next().unwrap().counts;
+        assert_eq!(
+            (counts.laneless_faults, counts.frozen, trace.named("trap").count() as u64),
+            (laneless, true, 1 - laneless)
+        );
+    }
 }
 
 #[test]
@@ -238,6 +274,30 @@ fn a_chunk_read_alone_knows_its_thread_kernel_and_depth() {
         (event.thread(), &*event.kernel().unwrap().name, event.depth()),
         (42, "long_gone", 2)
     );
+}
+
+#[test]
+fn a_kernel_ends_with_its_lease() {
+    let mut rig = Rig::with_chunks(16);
+    for (thread, exit) in [(0, true), (0, false), (1, true)] {
+        for _ in 0..2 {
+            let lane = rig.claim(0);
+            kernel_enter!(&lane, "kernel", 0, 1);
+            event!(&lane, "inside");
+            if exit {
+                kernel_exit!(&lane, Exit::Finish);
+            }
+        }
+        let lane = rig.claim(thread);
+        (0..100).for_each(|_| event!(&lane, "outside"));
+    }
+    let (mut trace, mut seen) = (crate::rig::open(&rig.capture()).unwrap(), BTreeSet::new());
+    while let Some(dpa_trace::decode::Item::Event(event)) = trace.next_item().unwrap() {
+        seen.insert((event.site().name.clone(), event.kernel().is_some()));
+    }
+    let wanted = [("inside", true), ("kernel", true), ("exit", true), ("outside", false)];
+    assert_eq!(seen, wanted.map(|(name, inside)| (name.to_owned(), inside)).into());
+    assert_eq!(trace.totals()[0].events, 316);
 }
 
 dpa_runtime::static_ring! {

@@ -1,6 +1,6 @@
 //! The reader's side of the protocol: being lapped, restarts, dead writers and hostile memory.
 
-use dpa_trace::capture::EndReason;
+use dpa_trace::capture::{Capture, EndReason};
 use dpa_trace::device::Device;
 use dpa_trace::{Error, ErrorKind, Result};
 use fastrand::Rng;
@@ -117,6 +117,7 @@ fn a_restart_under_a_live_reader_keeps_the_boots_apart() {
         let ends: Vec<_> =
             trace.trace.captures()[0].recordings().map(|recording| recording.end_reason).collect();
         assert_eq!(ends, [Some(EndReason::Restarted), Some(EndReason::Finished)]);
+        assert_eq!(Vec::from_iter(trace.totals.iter().map(|lane| lane.exact)), [false, true]);
     }
 }
 
@@ -133,6 +134,30 @@ fn a_device_that_stops_answering_keeps_what_was_drained() {
         trace.trace.captures()[0].recordings().next().unwrap().end_reason,
         Some(EndReason::Unreachable)
     );
+}
+
+#[test]
+fn counts_from_before_a_device_was_lost_are_only_a_lower_bound() {
+    let mut rig = Rig::with_chunks(8);
+    count(&rig.claim(0), 0..50);
+    let (mut memory, layout) = (rig.memory, rig.layout);
+    let file = &rig.recorder.file;
+    let counted = || {
+        let capture = Capture::from_file(file.try_clone().unwrap(), "test.dpt".as_ref());
+        capture.is_ok_and(|capture| capture.recordings().any(|it| !it.counts.lanes.is_empty()))
+    };
+    let until = |_: &mut Memory| {
+        if counted() {
+            // SAFETY: formatted, and never freed.
+            count(&unsafe { dpa_runtime::Ring::attach(memory.start) }.claim(0), 50..60);
+            new_ring(layout).write(&mut memory).unwrap();
+            return Some(EndReason::Finished);
+        }
+        None
+    };
+    rig.recorder.session.run(&mut rig.memory, until).unwrap();
+    let lane = &decode(&rig.recorder.bytes()).unwrap().totals[0];
+    assert_eq!((lane.emitted, lane.exact), (50, false));
 }
 
 #[test]

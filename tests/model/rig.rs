@@ -117,7 +117,7 @@ pub fn new_ring(layout: Layout) -> NewRing {
 /// A capture under way.
 pub struct Recorder {
     pub session: Session,
-    file: File,
+    pub file: File,
 }
 
 impl Recorder {

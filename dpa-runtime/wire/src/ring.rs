@@ -86,10 +86,12 @@ pub struct Atomics {
     pub started: u64,
     /// Claims that found no free lane.
     pub failed_claims: u64,
-    /// Set by a fault while the host asks for freeze on fault.
+    /// Set by a fault while the host asks for freeze on fault, and cleared once it no longer does.
     pub frozen: u64,
+    /// Panics and traps that found no free lane.
+    pub laneless_faults: u64,
     /// Zero.
-    pub reserved: [u64; 5],
+    pub reserved: [u64; 4],
 }
 
 /// Owner-only, and all that a live reader polls. It changes only when the lane publishes, so
@@ -161,8 +163,10 @@ impl Writer {
     pub const ANCHOR_DUE: u8 = 1;
     /// A context frame must precede the next event.
     pub const CONTEXT_DUE: u8 = 2;
-    /// The lane drops events until the control word changes.
+    /// The lane is full or frozen, and drops events.
     pub const STOPPED: u8 = 4;
+    /// `kernel` has ended. It stays named so that entering it again needs no context frame.
+    pub const KERNEL_LEFT: u8 = 8;
 }
 
 /// Stands for "no kernel was entered" where a site id is expected.

@@ -33,6 +33,16 @@ pub struct Recording {
     pub(crate) lanes: BTreeMap<u32, Vec<BlockRef>>,
 }
 
+impl Recording {
+    /// Whether a lane's counts are those at the capture's end, and not just a lower bound.
+    pub fn has_last_counts(&self, lane: u32) -> bool {
+        // These ends leave no chance to read the counts once more.
+        let abrupt = [EndReason::Restarted, EndReason::Unreachable, EndReason::Unknown];
+        self.end_reason.is_some_and(|reason| !abrupt.contains(&reason))
+            && self.counts.lanes.get(lane as usize).is_some_and(|counts| !counts.held)
+    }
+}
+
 /// A capture file, open for reading. It may be cut short, damaged, or still growing.
 pub struct Capture {
     file: File,

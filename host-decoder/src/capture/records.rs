@@ -66,6 +66,8 @@ pub struct Counts {
     pub failed_claims: u64,
     /// Whether a fault has frozen the ring.
     pub frozen: bool,
+    /// Panics and traps that found no free lane, and so are in no lane's `faults`.
+    pub laneless_faults: u64,
     /// One for each lane.
     pub lanes: Vec<LaneCounts>,
 }

@@ -43,11 +43,16 @@ pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
             );
         }
     }
+    let unseen = sum(totals, |lane| lane.faults.saturating_sub(lane.fault_events));
+    if unseen > 0 {
+        let faults = count(unseen, "fault");
+        message::warning(format_args!("the trace lacks {faults} that the device counted"));
+    }
     let uncertain = sum(totals, |lane| lane.uncertain);
     if uncertain > 0 {
         let events = count(uncertain, "event");
         message::warning(format_args!(
-            "the time of {events} is uncertain, because the cycle counter jumped nearby"
+            "the time of {events} is uncertain, because a clock jumped nearby"
         ));
     }
     let notes = totals.iter().filter_map(|lane| unfinished(trace, lane));
@@ -62,8 +67,9 @@ fn unfinished(trace: &Trace, lane: &LaneTotals) -> Option<String> {
     let inside = open
         .last()
         .map(|site| format!("ends inside {} at {}:{}", names.join(" > "), site.file, site.line));
-    let ended = trace.recording(source).end_reason.is_some();
-    let inexact = (ended && !lane.exact).then(|| {
+    let recording = trace.recording(source);
+    let held = recording.counts.lanes.get(lane.lane as usize).is_some_and(|counts| counts.held);
+    let inexact = (recording.end_reason.is_some() && held).then(|| {
         format!("was still in use, having emitted at least {}", count(lane.emitted, "event"))
     });
     let parts: Vec<_> = inside.into_iter().chain(inexact).collect();
@@ -76,6 +82,12 @@ pub fn device_counts(counts: &Counts) {
     if counts.failed_claims > 0 {
         let activations = count(counts.failed_claims, "activation");
         message::warning(format_args!("{activations} found no free lane, and recorded nothing"));
+    }
+    if counts.laneless_faults > 0 {
+        let faults = count(counts.laneless_faults, "fault");
+        message::warning(format_args!(
+            "{faults} found no free lane, so the trace does not say where"
+        ));
     }
     if counts.frozen {
         message::warning("a fault froze the ring");

@@ -1,5 +1,7 @@
 //! Decodes one lane of one source, a piece at a time.
 
+use dpa_wire::vocabulary::Class;
+
 use super::chunk::{ChunkReader, Parsed};
 use super::clock::Clock;
 use super::nesting::Nesting;
@@ -162,7 +164,7 @@ impl LaneDecoder {
         let counts = recording.counts.lanes.get(self.lane() as usize).copied().unwrap_or_default();
         let seq = self.reader.seq;
         self.totals.faults = counts.faults;
-        self.totals.exact = recording.end_reason.is_some() && !counts.held && counts.events >= seq;
+        self.totals.exact = recording.has_last_counts(self.lane()) && counts.events >= seq;
         if counts.events > seq {
             let lost = counts.events - seq;
             let other = if damaged { Cause::Damaged } else { Cause::Unread };
@@ -184,7 +186,9 @@ impl LaneDecoder {
             self.nesting.take(record, image);
             self.last_time = Some(record.time);
             match record.body {
-                Body::Event(_) => {
+                Body::Event(ref event) => {
+                    let class = image.site(event.site).and_then(|site| site.known_class);
+                    self.totals.fault_events += u64::from(class == Some(Class::FAULT));
                     self.totals.events += 1;
                     self.totals.uncertain += u64::from(record.uncertain);
                 }

@@ -16,6 +16,8 @@ pub struct LaneTotals {
     pub lost: u64,
     /// Faults that the device counted, whether or not their events survive.
     pub faults: u64,
+    /// Faults among the events decoded.
+    pub fault_events: u64,
     /// Events whose times are uncertain.
     pub uncertain: u64,
     /// The most that any other event's time can be off, on its device's timer.

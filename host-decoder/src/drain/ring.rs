@@ -129,6 +129,7 @@ impl RingReader {
         Ok(Counts {
             failed_claims: atomics.failed_claims,
             frozen: atomics.frozen != 0,
+            laneless_faults: atomics.laneless_faults,
             lanes: lanes.collect(),
         })
     }

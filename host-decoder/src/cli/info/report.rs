@@ -55,6 +55,7 @@ struct SourceReport {
     eager: Option<bool>,
     freeze_on_fault: Option<bool>,
     frozen: bool,
+    faults: u64,
     failed_claims: u64,
     end_reason: String,
     per_lane: Vec<LaneReport>,
@@ -131,8 +132,7 @@ impl Report {
                 LaneReport {
                     lane,
                     emitted: counts.map_or(0, |counts| counts.events),
-                    emitted_is_exact: recording.end_reason.is_some()
-                        && counts.is_some_and(|counts| !counts.held),
+                    emitted_is_exact: recording.has_last_counts(lane),
                     events: None,
                     lost: None,
                     faults: counts.map_or(0, |counts| counts.faults),
@@ -150,6 +150,8 @@ impl Report {
         let sum = |part: fn(&LaneReport) -> Option<u64>| {
             lanes().try_fold(0, |sum: u64, lane| Some(sum.saturating_add(part(lane)?)))
         };
+        let total =
+            |part: fn(&SourceReport) -> u64| sources.iter().map(part).fold(0, u64::saturating_add);
         let damage = captures.iter().flat_map(|capture| {
             let name = capture.name().display().to_string();
             capture
@@ -172,11 +174,8 @@ impl Report {
             elf_sha256: common(&sources, |source| source.elf_sha256),
             image_hash: common(&sources, |source| source.image_hash),
             end_reason,
-            faults: sum(|lane| Some(lane.faults)).unwrap_or(0),
-            failed_claims: sources
-                .iter()
-                .map(|source| source.failed_claims)
-                .fold(0, u64::saturating_add),
+            faults: total(|source| source.faults),
+            failed_claims: total(|source| source.failed_claims),
             duration_ns: None,
             time_error_ns: None,
             damage: damage.collect(),
@@ -228,6 +227,8 @@ impl SourceReport {
             eager: settings.map(|settings| settings.eager),
             freeze_on_fault: settings.map(|settings| settings.freeze_on_fault),
             frozen: recording.counts.frozen,
+            faults: (per_lane.iter().map(|lane| lane.faults))
+                .fold(recording.counts.laneless_faults, u64::saturating_add),
             failed_claims: recording.counts.failed_claims,
             end_reason: recording
                 .end_reason
