@@ -1,7 +1,7 @@
 //! The device's process and its ring go, however `run` ends.
 
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{Child, Command, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
@@ -65,18 +65,19 @@ fn so_does_a_duration(device: Device) {
     );
 }
 
+/// Starts `run`, and reads its stdout no further than the heading.
+fn start_piped(command: &mut Command) -> (Child, impl BufRead + use<>) {
+    let mut run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut stdout = BufReader::new(run.stdout.take().unwrap());
+    assert!((&mut stdout).lines().next().unwrap().unwrap().contains("time µs"));
+    (run, stdout)
+}
+
 fn so_does_a_closed_pipe(device: Device) {
     let sandbox = Sandbox::new();
-    let mut run = sandbox
-        .command("run IMAGE", &image("ticker", device))
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut lines = BufReader::new(run.stdout.take().unwrap()).lines();
-    assert!(lines.next().unwrap().unwrap().contains("time µs"));
+    let (run, stdout) = start_piped(&mut sandbox.command("run IMAGE", &image("ticker", device)));
     let listed = sandbox.devices().remove(0);
-    drop(lines);
+    drop(stdout);
     let output = run.wait_with_output().unwrap();
     assert_eq!(
         (output.status.code(), &*output.stderr, sandbox.devices()),
@@ -88,15 +89,9 @@ fn so_does_a_closed_pipe(device: Device) {
 #[test]
 fn an_interrupt_does_not_wait_for_a_stalled_reader_and_says_what_is_left() {
     let sandbox = Sandbox::new();
-    let mut run = sandbox
-        .command("run IMAGE --lanes 1 --arg 50000", &image("flood", Device::Native))
-        .args(["-o", "my run.dpt"])
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut lines = BufReader::new(run.stdout.take().unwrap()).lines();
-    assert!(lines.next().unwrap().unwrap().contains("time µs"));
+    let mut run =
+        sandbox.command("run IMAGE --lanes 1 --arg 50000", &image("flood", Device::Native));
+    let (run, _stalled) = start_piped(run.args(["-o", "my run.dpt"]));
     kill_process(Pid::from_child(&run), Signal::INT).unwrap();
 
     let output = run.wait_with_output().unwrap();
