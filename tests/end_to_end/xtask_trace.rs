@@ -1,11 +1,13 @@
 //! `cargo xtask demo`, `build` and `trace`, and `dpa-trace` as cargo's runner.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-use rustix::process::Signal;
+use rustix::process::{Pid, Signal, kill_process};
 use xtask::build::{BOARD_FLAGS, Device, Kernel};
 
 use crate::own_crate::OwnCrate;
@@ -114,6 +116,21 @@ fn a_failed_stage_names_its_log_and_can_be_run_again_alone() {
     assert!(!log.with_file_name("02_run.log").exists());
     again("run").exits(1).says("the kernel failed").says("02_run.log");
     assert!(again("decode").exits(0).stdout.contains("mended, but wrong"));
+}
+
+#[test]
+fn trace_prints_json_lines_and_ctrl_c_ends_its_printing() {
+    let sandbox = Sandbox::new();
+    Outcome::of(&mut xtask(&sandbox, "trace flood -- --format jsonl", None))
+        .exits(1)
+        .says("give --format before the `--`");
+    let mut trace = xtask(&sandbox, "trace flood --format jsonl", None);
+    let mut trace = trace.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut stalled = BufReader::new(trace.stdout.take().unwrap()).lines();
+    assert!(stalled.next().unwrap().unwrap().starts_with("{\"source\":0,"));
+    kill_process(Pid::from_child(&trace), Signal::INT).unwrap();
+    wait_until("it ends", || trace.try_wait().unwrap().is_some());
+    assert_eq!(trace.wait().unwrap().signal(), Some(Signal::INT.as_raw()));
 }
 
 #[test]

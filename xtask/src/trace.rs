@@ -4,12 +4,13 @@ use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::ValueEnum;
+use signal_hook::consts::SIGINT;
 
 use crate::build::{self, BOARD_FLAGS, Device, Kernel};
 use crate::stage::{Log, Outcome, Stage};
@@ -18,6 +19,9 @@ use crate::{shell, tools};
 
 /// How many runs of one kernel are kept.
 const KEPT_RUNS: usize = 20;
+
+/// While the result is printed, nothing is left to finish, so Ctrl-C ends the process.
+static PRINTING: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// The verb's arguments.
 #[derive(clap::Args, Debug)]
@@ -33,6 +37,9 @@ pub struct Args {
     /// The run that --stage belongs to
     #[arg(long, value_name = "ID", requires = "stage")]
     run_id: Option<String>,
+    /// How to print the events
+    #[arg(long, value_parser = ["text", "jsonl"])]
+    format: Option<String>,
     #[command(flatten)]
     launch: Launch,
 }
@@ -85,13 +92,18 @@ pub fn run(args: &Args) -> Result<()> {
         !name.contains(['/', '.']),
         "{name} is no kernel's name: give a binary target, and its crate with --manifest-path"
     );
+    ensure!(
+        !args.launch.others.iter().any(|word| word.split('=').next() == Some("--format")),
+        "`run` prints nothing here: give --format before the `--`"
+    );
     let manifest = args.kernel.manifest()?;
     if args.kernel.device == Device::Qemu {
         tools::ensure(&[tools::QEMU])?;
     }
     // Ctrl-C ends the running stage, and what was captured until then is still decoded.
     let interrupted = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&interrupted))?;
+    signal_hook::flag::register(SIGINT, Arc::clone(&interrupted))?;
+    signal_hook::flag::register_conditional_default(SIGINT, Arc::clone(&PRINTING))?;
     if !args.watch {
         return Run::new(args)?.go();
     }
@@ -154,7 +166,10 @@ impl<'a> Run<'a> {
             // The trace of a kernel that failed is the very thing that its author wants.
             let kernel_failed = stage == Stage::Run && outcome.status.code() == Some(1);
             if stage == Stage::Decode || (stage == Stage::Capture && stages.len() == 1) {
-                shell::print(outcome.stdout)?;
+                PRINTING.store(true, Ordering::Relaxed);
+                let printed = shell::print(outcome.stdout);
+                PRINTING.store(false, Ordering::Relaxed);
+                printed?;
             }
             if stage == Stage::Decode || (failed && !kernel_failed) {
                 io::copy(&mut outcome.stderr, &mut io::stderr())?;
@@ -190,6 +205,7 @@ impl<'a> Run<'a> {
             Stage::Capture => drop(command.arg("info").arg(capture).arg("--elf-file").arg(image)),
             Stage::Decode => {
                 command.arg("decode").arg(capture).arg("--elf-file").arg(image);
+                command.args(flag("format", self.args.format.as_ref()));
                 keep = Some(self.artifacts.join("trace.txt"));
             }
         }
@@ -222,7 +238,7 @@ impl<'a> Run<'a> {
         words.extend(flag("device", (kernel.device == Device::Qemu).then_some("qemu")));
         words.extend(flag("manifest-path", kernel.manifest_path.as_deref().map(Path::display)));
         words.extend(flag("features", kernel.features.as_ref()));
-        words.extend(launch.flags());
+        words.extend(launch.flags().into_iter().chain(flag("format", self.args.format.as_ref())));
         words.extend(flag("run-id", Some(&self.id)).chain(flag("stage", Some(stage.name()))));
         words.extend(
             launch
