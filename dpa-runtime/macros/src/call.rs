@@ -127,6 +127,10 @@ impl Arguments<'_> {
             fields.push(field);
         }
         while !self.input.is_empty() {
+            if self.at_label() && self.at_word("category") && self.input.peek3(LitInt) {
+                let fix = "write `event!(&lane, category: 1, \"name\")`";
+                return Err(self.input.error(format!("a category comes before the name: {fix}")));
+            }
             let field: Field = self.input.parse()?;
             if fields.iter().any(|other| other.name() == field.name()) {
                 let problem = format!("this event already has a field `{}`", field.name());

@@ -109,7 +109,7 @@ impl Field {
         }
         match (word.as_str(), self.encoding.integer()) {
             ("hex", Some(_)) => self.hint = "hex".to_owned(),
-            ("names", Some(_)) => self.hint = names(attribute)?,
+            ("names", Some(integer)) => self.hint = names(attribute, integer)?,
             ("hex" | "names", None) => {
                 return refuse("this hint is for integers: write a type such as `u32`");
             }
@@ -181,26 +181,37 @@ impl Field {
 }
 
 /// Turns `#[names(idle, busy, done = 7)]` into an enum hint, numbering as Rust numbers variants.
-fn names(attribute: &Attribute) -> Result<String> {
+fn names(attribute: &Attribute, integer: &str) -> Result<String> {
     let parse = |input: ParseStream| {
-        let mut tokens = vec!["enum".to_owned()];
+        let mut names = Vec::new();
         let mut number: i128 = 0;
         loop {
             let name = input.call(Ident::parse_any)?.unraw();
             if input.parse::<Option<Token![=]>>()?.is_some() {
                 number = input.parse::<LitInt>()?.base10_parse()?;
             }
-            tokens.extend([number.to_string(), name.to_string()]);
+            names.push((number, name));
             number = number.saturating_add(1);
             if !input.is_empty() {
                 input.parse::<Token![,]>()?;
             }
             if input.is_empty() {
-                return Ok(tokens.join(SEPARATOR));
+                return Ok(names);
             }
         }
     };
-    attribute
+    let names = attribute
         .parse_args_with(parse)
-        .map_err(|_| Error::new_spanned(attribute, "write `#[names(idle, busy, done = 7)]`"))
+        .map_err(|_| Error::new_spanned(attribute, "write `#[names(idle, busy, done = 7)]`"))?;
+    let bits: u32 = integer[1..].parse().unwrap_or(64);
+    let least: i128 = if integer.starts_with('i') { -(1 << (bits - 1)) } else { 0 };
+    let mut tokens = vec!["enum".to_owned()];
+    for (number, name) in names {
+        if !(least..least + (1 << bits)).contains(&number) {
+            let problem = format!("{number} does not fit `{integer}`: write a type that holds it");
+            return Err(Error::new(name.span(), problem));
+        }
+        tokens.extend([number.to_string(), name.to_string()]);
+    }
+    Ok(tokens.join(SEPARATOR))
 }

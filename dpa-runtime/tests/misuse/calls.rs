@@ -11,6 +11,7 @@ fn f(lane: &Lane, n: u32, name: &str) {
     event!(lane, "post", n: u32 m: u32);
     event!(lane, "post", n: u32, n: u32);
     event!(lane, category: 8, "post");
+    event!(lane, "post", category: 2);
     error!(lane, category: 1, "bad");
     wait_begin!(lane, 1);
     kernel_exit!(lane);
@@ -25,6 +26,7 @@ fn hints(lane: &Lane, n: u32, name: &str) {
     event!(lane, "post", #[max(4)] n: u32);
     event!(lane, "post", #[max(9999)] name: &str);
     event!(lane, "post", #[names("idle")] n: u32);
+    event!(lane, "post", #[names(least = -128, most = 127, over)] n: i8);
 }
 
 entry!();
