@@ -17,6 +17,8 @@ use crate::{CurrentLane, Port, record_panic, record_trap};
 pub const STACKS: usize = launch::RAM as usize + launch::STACKS;
 /// A trap handler runs in this much at the bottom of its hart's stack, since `sp` may be anything.
 pub const TRAP_STACK: usize = 8192;
+/// The bytes between that and the kernel's stack, which no access may touch.
+const GUARD: usize = 8192;
 
 const POWER: usize = 0x10_0000;
 const SOFTWARE_INTERRUPTS: usize = 0x200_0000;
@@ -99,7 +101,7 @@ unsafe impl Port for Board {
 
     fn stack() -> Range<usize> {
         let bottom = STACKS + (hart() << STACK_SHIFT);
-        bottom..bottom + (1 << STACK_SHIFT)
+        bottom + TRAP_STACK + GUARD..bottom + (1 << STACK_SHIFT)
     }
 }
 
@@ -128,12 +130,25 @@ fn wait_for(interrupts: usize) {
     unsafe { asm!("csrw mie, {}", "wfi", in(reg) interrupts, options(nostack)) };
 }
 
+/// Makes an overflow of this hart's stack a trap, and not a store into the next hart's.
+fn guard_stack() {
+    // Protection entry 1: locked, from entry 0's address up to its own, no access.
+    const ENTRIES: usize = 0x88 << 8;
+    let end = Board::stack().start;
+    // SAFETY: nothing lies in that range, and machine mode keeps its access to all else.
+    unsafe {
+        asm!("csrw pmpaddr0, {}", "csrw pmpaddr1, {}", "csrw pmpcfg0, {}", "sfence.vma",
+            in(reg) (end - GUARD) >> 2, in(reg) end >> 2, in(reg) ENTRIES, options(nostack));
+    }
+}
+
 /// Where each hart starts.
 pub fn main(kernel: fn(&Thread)) -> ! {
     let thread = this_thread();
     if thread.launch.magic.load(Ordering::Acquire) != launch::MAGIC {
         power_off();
     }
+    guard_stack();
     if thread.rank == 0 {
         super::boot(thread.launch);
         for hart in 1..thread.count() as usize {

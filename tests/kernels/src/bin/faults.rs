@@ -23,6 +23,7 @@ fn kernel(thread: &Thread) {
         2 => event!(&lane, "serialized", value: Treacherous = Treacherous(&lane)),
         3 => panic!("{}", Treacherous(&lane)),
         4 => panic!("{:é<400}", ""),
+        5 => event!(&lane, "returned", depth: u64 = recurse(0)),
         // Hangs with its last events unpublished.
         _ => loop {
             thread.sleep_us(1000);
@@ -34,6 +35,11 @@ fn kernel(thread: &Thread) {
 fn load(address: usize) -> u64 {
     // SAFETY: none. Neither device has memory there, and the trap is the point.
     unsafe { core::ptr::with_exposed_provenance::<u64>(address).read_volatile() }
+}
+
+#[inline(never)]
+fn recurse(depth: u64) -> u64 {
+    if black_box(true) { black_box(recurse(depth + 1)) } else { depth }
 }
 
 /// Records, then panics, when it is serialised or formatted.
