@@ -107,9 +107,11 @@ pub(crate) fn trap(lane: &Lane, cause: u64, pc: usize, address: usize, backtrace
     });
 }
 
-/// Calls `write` with the room that a frame's fields have, and counts the fault.
+/// Calls `write` with the room that a frame's fields have, and counts the fault. No mask holds it
+/// back: whoever narrows a trace to one class still wants to know why the kernel died.
 fn record(lane: &Lane, write: impl FnOnce(usize)) {
-    if let Some(state) = lane.armed().filter(|_| lane.__enabled(Class::FAULT.bit())) {
+    if let Some(state) = lane.armed() {
+        state.make_way_for_crash();
         write(state.capacity());
     }
     lane.__fault();

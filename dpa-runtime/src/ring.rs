@@ -32,11 +32,22 @@ pub struct Ring<M: Machine = Linked> {
 #[derive(Clone, Copy)]
 struct Memory(NonZeroU64);
 
-impl<M: Machine> Ring<M> {
+impl Ring {
     /// Attaches to the ring at `memory`. Each activation may do this anew.
     ///
     /// A null or misaligned address, a ring of another format version, and an image whose site
     /// table is over 1 MiB all give a ring whose claims fail, so the kernel runs untraced.
+    ///
+    /// ```
+    /// # struct Dpa;
+    /// # unsafe impl dpa_runtime::Port for Dpa { fn timer() -> u64 { 0 } }
+    /// # dpa_runtime::port!(Dpa);
+    /// # let address = core::ptr::null_mut();
+    /// // SAFETY: the host passes null, or a ring that outlives the kernel.
+    /// let ring = unsafe { dpa_runtime::Ring::attach(address) };
+    /// let lane = ring.claim(0);
+    /// assert_eq!(lane.is_armed(), !address.is_null());
+    /// ```
     ///
     /// # Safety
     ///
@@ -45,12 +56,19 @@ impl<M: Machine> Ring<M> {
     #[inline]
     pub unsafe fn attach(memory: *mut u8) -> Self {
         // SAFETY: the caller's promise.
-        unsafe { Self::attach_measured(memory, 0) }
+        unsafe { Self::__attach(memory, 0) }
     }
+}
 
-    /// As [`Self::attach`], for a platform that measures its cycle rate.
+impl<M: Machine> Ring<M> {
+    /// [`Ring::attach`] on any machine, with the cycle rate if the platform has measured it.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Ring::attach`].
+    #[doc(hidden)]
     #[inline]
-    pub(crate) unsafe fn attach_measured(memory: *mut u8, cycle_hz: u64) -> Self {
+    pub unsafe fn __attach(memory: *mut u8, cycle_hz: u64) -> Self {
         let address = NonZeroU64::new(memory.expose_provenance() as u64);
         let memory = address.map(Memory).filter(|memory| ENABLED && memory.start::<M>(cycle_hz));
         Self { memory, machine: PhantomData }
@@ -70,8 +88,8 @@ impl<M: Machine> Ring<M> {
         let Some(memory) = self.memory else { return };
         memory.atomic(ATOMICS + offset_of!(Atomics, laneless_faults)).increment::<M>();
         M::invalidate();
-        if memory.word::<Control>(CONTROL).load().flags() & Control::FREEZE != 0 {
-            memory.atomic(ATOMICS + offset_of!(Atomics, frozen)).swap::<M>(1);
+        if let Some(mark) = memory.word::<Control>(CONTROL).load().freeze_mark() {
+            memory.atomic(ATOMICS + offset_of!(Atomics, frozen)).swap::<M>(mark);
         }
     }
 }

@@ -40,6 +40,8 @@ pub(crate) const fn flatten(text: &mut Text, ty: &NamedType) {
                 match variant.ty {
                     DataModelVariant::UnitVariant => token(text, "unit"),
                     DataModelVariant::NewtypeVariant(inner) => flatten(text, inner),
+                    // As the schema of `Result` has its variants.
+                    DataModelVariant::TupleVariant([inner]) => flatten(text, inner),
                     DataModelVariant::TupleVariant(items) => group(text, "tuple", items),
                     DataModelVariant::StructVariant(fields) => structure(text, fields),
                 }

@@ -26,15 +26,13 @@ const _: () = assert!(align_of::<Site<0>>() == site::ALIGN);
 
 impl<const N: usize> Site<N> {
     /// `N` is the [`length`] of `parts`.
-    pub const fn new(flags: u16, line: u32, column: u32, parts: &[Part]) -> Self {
+    pub const fn new(flags: u8, line: u32, column: u32, parts: &[Part]) -> Self {
         let length = size_of::<Header>() + N;
         assert!(length <= u16::MAX as usize, "this site's description is over 64 KiB: record less");
         let mut text = [0; N];
         write(&mut text, parts);
-        Self {
-            header: Header { magic: site::MAGIC, length: length as u16, flags, line, column },
-            text,
-        }
+        let (length, version) = (length as u16, dpa_wire::VERSION as u8);
+        Self { header: Header { magic: site::MAGIC, length, flags, version, line, column }, text }
     }
 
     /// The site, whatever its length.

@@ -95,6 +95,6 @@ impl<const REST: usize> StaticRing<REST> {
     #[inline]
     pub fn attach<M: Machine>(&'static self) -> Ring<M> {
         // SAFETY: `new` formatted the memory, which is static and private.
-        unsafe { Ring::attach(self.0.get().cast()) }
+        unsafe { Ring::__attach(self.0.get().cast(), 0) }
     }
 }

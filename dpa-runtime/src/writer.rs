@@ -233,10 +233,12 @@ impl<M: Machine> State<M> {
 
     /// Whether the lane may not leave its chunk for the next.
     fn must_stop(self) -> bool {
-        let flags = self.flags().get();
-        let full = self.sequence().get().wrapping_add(1) >= u64::from(self.chunks().get());
-        (flags & Control::STOP != 0 && full)
-            || (flags & Control::FREEZE != 0 && self.frozen().load() != 0)
+        let crashing = self.due().get() & Writer::CRASHING != 0;
+        // A lane that stops keeps its last slot for a panic or trap.
+        let wanted = self.sequence().get().wrapping_add(if crashing { 1 } else { 2 });
+        let full = wanted >= u64::from(self.chunks().get());
+        let frozen = self.control().load().freeze_mark() == Some(self.frozen().load());
+        (full && self.flags().get() & Control::STOP != 0) || (frozen && !crashing)
     }
 
     fn open_chunk(self, slot: u64, sequence: u64) {
@@ -291,10 +293,6 @@ impl<M: Machine> State<M> {
         let control = self.control().load();
         let changed = control.mask() != self.mask().get() || control.flags() != self.flags().get();
         if changed {
-            // An old fault must not freeze the ring again when the host next asks.
-            if control.flags() & Control::FREEZE == 0 && self.frozen().load() != 0 {
-                self.frozen().swap::<M>(0);
-            }
             self.mask().set(control.mask());
             self.flags().set(control.flags());
             self.owe(Writer::CONTEXT_DUE);
@@ -306,7 +304,7 @@ impl<M: Machine> State<M> {
     #[inline(never)]
     fn follow_control(self) {
         let changed = self.pick_up_control();
-        // Another lane may have thawed the ring, on a change that this one never saw.
+        // A ring also thaws when freeze goes off and on again, which shows as no change.
         if self.due().get() & Writer::STOPPED != 0 && !self.must_stop() {
             self.waive(Writer::STOPPED);
         }
@@ -375,12 +373,18 @@ impl<M: Machine> State<M> {
         }
     }
 
+    /// Lets the next event, a panic or trap, into a lane that has stopped or is about to.
+    pub(crate) fn make_way_for_crash(self) {
+        self.waive(Writer::STOPPED);
+        self.owe(Writer::CRASHING);
+    }
+
     #[inline(never)]
     pub(crate) fn fault(self) {
         self.faults().increment();
         self.settle();
-        if self.flags().get() & Control::FREEZE != 0 {
-            self.frozen().swap::<M>(1);
+        if let Some(mark) = self.control().load().freeze_mark() {
+            self.frozen().swap::<M>(mark);
         }
         self.publish();
     }

@@ -35,6 +35,7 @@ impl Error {
     }
 
     /// "cannot `verb` `path`", of the kind [`ErrorKind::File`].
+    #[doc(hidden)]
     pub fn file(verb: &str, path: &Path, cause: io::Error) -> Self {
         Self::new(ErrorKind::File, format!("cannot {verb} {}: {cause}", path.display()))
     }

@@ -5,7 +5,8 @@
 //!                        image ──▶
 //! ```
 //!
-//! Each stage knows only those before it, and none prints.
+//! Each stage knows only those before it, and none prints. Items that this documentation hides serve
+//! the command, and may change.
 //!
 //! ```no_run
 //! use dpa_trace::capture::Capture;
@@ -34,4 +35,5 @@ mod text;
 
 pub use digest::Digest;
 pub use error::{Error, ErrorKind, Result};
+#[doc(hidden)]
 pub use text::printable;

@@ -13,6 +13,7 @@ on_both_devices!(
     an_unwrap_is_laid_at_the_users_line,
     a_serializer_may_record_and_panic,
     a_formatter_that_panics_still_leaves_a_fault,
+    a_stack_overflow_is_a_trap,
     a_hung_kernel_shows_its_unpublished_events,
 );
 
@@ -122,12 +123,21 @@ fn a_formatter_that_panics_still_leaves_a_fault(device: Device) {
     );
 }
 
+fn a_stack_overflow_is_a_trap(device: Device) {
+    let items = fail("faults", device, "--lanes 1 --arg 5");
+    assert_eq!(
+        json!([fault(&items)["name"], fault(&items)["function"], fault(&items)["file"]]),
+        json!(["trap", "faults::recurse", FAULTS])
+    );
+}
+
 #[test]
-fn a_fault_whose_event_is_missing_is_still_reported() {
-    let (sandbox, crash) = (Sandbox::new(), image("crash", Device::Native));
+fn a_mask_hides_no_panic_and_a_fault_that_it_hides_is_still_reported() {
+    let (sandbox, showcase) = (Sandbox::new(), image("showcase", Device::Native));
     let run = "run IMAGE --lanes 1 --classes kernel --quiet -o it's.dpt";
-    sandbox.run_on(&crash, run).exits(1).says("`dpa-trace decode \"it's.dpt\" --class fault`");
-    sandbox.run("decode it's.dpt").exits(0).says("the trace lacks 1 fault that the device counted");
+    sandbox.run_on(&showcase, run).exits(1).says("`dpa-trace decode \"it's.dpt\" --class fault`");
+    let decoded = sandbox.run("decode it's.dpt --class fault --format jsonl").exits(0);
+    assert_eq!(names(&decoded.says("lacks 2 faults that the device counted").items()), ["panic"]);
 }
 
 fn a_hung_kernel_shows_its_unpublished_events(device: Device) {

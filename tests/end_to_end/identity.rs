@@ -46,7 +46,7 @@ fn a_rebuilt_image_is_refused_and_the_store_has_the_right_one(device: Device) {
     assert_eq!(sandbox.decode("k.dpt")[1]["name"], "alpha");
 
     fs::remove_dir_all(sandbox.path("cache")).unwrap();
-    sandbox.run("decode k.dpt").exits(3).says(recorded);
+    sandbox.run("decode k.dpt").exits(3).says(recorded).says("cache/dpa-trace/images");
     assert_eq!(sandbox.decode("k.dpt --elf-file builds")[1]["name"], "alpha");
     fs::remove_file(sandbox.path("k")).unwrap();
     sandbox
@@ -86,6 +86,18 @@ fn the_same_image_stripped_decodes(device: Device) {
 }
 
 #[test]
+fn a_loaded_debug_section_is_no_part_of_the_hash() {
+    let (sandbox, crash) = (Sandbox::new(), image("crash", Device::Native));
+    let stripped = sandbox.path("stripped");
+    // LLVM's strip removes it, and GNU's does not.
+    let mut objcopy = binutil("objcopy", Device::Native);
+    Outcome::of(objcopy.args(["--remove-section=.debug_gdb_scripts", &crash]).arg(&stripped))
+        .exits(0);
+    let [full, stripped] = [crash.as_ref(), &*stripped].map(|path| Image::open(path).unwrap());
+    assert!(full.hash() == stripped.hash() && full.elf_sha256() != stripped.elf_sha256());
+}
+
+#[test]
 fn a_file_that_is_no_usable_image_says_which_kind_it_is() {
     let (sandbox, flood) = (Sandbox::new(), image("flood", Device::Native));
     sandbox.run_on(&flood, "run IMAGE --arg 1 --quiet -o k.dpt").exits(0);
@@ -120,7 +132,10 @@ fn the_store_evicts_the_image_least_recently_used() {
         .map(|name| Image::open(image(name, Device::Native).as_ref()).unwrap());
     let total: u64 = images.iter().map(|image| image.path().metadata().unwrap().len()).sum();
     let store = Store::new(&sandbox.path("store"), total - 1);
+    fs::create_dir(sandbox.path("store")).unwrap();
+    fs::write(sandbox.path("store/my-own.elf"), "older than all").unwrap();
     [0, 1, 0, 2].into_iter().for_each(|index| store.keep(&images[index]).unwrap());
+    assert!(sandbox.path("store/my-own.elf").exists());
     let files: Vec<_> = fs::read_dir(sandbox.path("store"))
         .unwrap()
         .map(|entry| entry.unwrap().file_name().into_string().unwrap())

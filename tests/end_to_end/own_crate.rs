@@ -153,6 +153,26 @@ fn every_optimisation_gives_the_same_events(device: Device) {
 }
 
 #[test]
+fn a_bad_index_is_laid_at_the_users_function() {
+    let sandbox = Sandbox::new();
+    let own = OwnCrate::new(&sandbox, "indexed", Device::Native);
+    own.write("let _ = vec![1, 2][thread.count() as usize + 2];");
+    own.build("k", &["package.indexed.opt-level=0", "package.indexed.debug='limited'"]);
+    let items = sandbox.run("run k --lanes 1 --format jsonl").exits(1).items();
+    assert!(frames(&items[1])[0][0].as_str().unwrap().starts_with("<usize as core::"));
+    assert_eq!(items[1]["function"], "indexed::kernel");
+}
+
+#[test]
+fn a_lane_that_is_dropped_inside_its_kernel_does_not_look_hung() {
+    let sandbox = Sandbox::new();
+    let own = OwnCrate::new(&sandbox, "dropped", Device::Native);
+    own.write("if thread.rank() == 0 { return; }");
+    own.build("k", &[]);
+    sandbox.run("run k --lanes 1").exits(0).says("lane 0 was released inside mine at src/main.rs");
+}
+
+#[test]
 fn three_thousand_sites_have_their_own_ids() {
     let sandbox = Sandbox::new();
     let own = OwnCrate::new(&sandbox, "many", Device::Native);

@@ -76,7 +76,7 @@ fn a_capture_cut_at_any_byte_gives_its_whole_blocks() {
 
 /// Checks that damage within `hit`, which lies in one block, is reported and costs little else.
 #[track_caller]
-fn check_damaged(damaged: &[u8], hit: Range<usize>, block_kind: u8) {
+fn check_damaged(damaged: &[u8], hit: Range<usize>, block_kind: u8, block_length: usize) {
     let decoded = decode(damaged).unwrap_or_else(|error| panic!("damage at {hit:?}: {error}"));
     let [range] = &decoded.damage[..] else {
         panic!("damage at {hit:?} shows as {:?}", decoded.damage)
@@ -84,7 +84,7 @@ fn check_damaged(damaged: &[u8], hit: Range<usize>, block_kind: u8) {
     assert!(
         range.start <= hit.start as u64
             && hit.end as u64 <= range.end
-            && range.end - range.start < 700,
+            && range.end - range.start <= block_length as u64,
         "{hit:?}: {range:?}"
     );
     let survivors = events(&decoded).len();
@@ -108,7 +108,7 @@ fn damage_to_any_byte_is_reported_and_the_rest_is_read() {
         for at in block.clone().filter(|at| at - block.start < 24 || at % 13 == 0) {
             let mut damaged = capture.clone();
             damaged[at] ^= 1 << rng.u8(..8);
-            check_damaged(&damaged, at..at + 1, capture[block.start + 4]);
+            check_damaged(&damaged, at..at + 1, capture[block.start + 4], block.len());
         }
     }
 }
@@ -118,9 +118,33 @@ fn bytes_that_go_missing_or_are_added_cost_one_block() {
     let capture = capture();
     let block = blocks(&capture).swap_remove(7);
     let at = block.start + 40;
-    check_damaged(&[&capture[..at], &capture[at + 9..]].concat(), at..at + 1, 3);
-    check_damaged(&[&capture[..at], &[7; 9], &capture[at..]].concat(), at..at + 9, 3);
-    check_damaged(&[&capture[..], &[0; 100]].concat(), capture.len()..capture.len() + 100, 0);
+    check_damaged(&[&capture[..at], &capture[at + 9..]].concat(), at..at + 1, 3, block.len());
+    check_damaged(
+        &[&capture[..at], &[7; 9], &capture[at..]].concat(),
+        at..at + 9,
+        3,
+        block.len() + 9,
+    );
+    check_damaged(&[&capture[..], &[0; 100]].concat(), capture.len()..capture.len() + 100, 0, 100);
+}
+
+#[test]
+fn the_end_block_counts_what_damage_took_with_the_last_counts() {
+    let mut capture = capture();
+    let [.., chunks, _counts, end] = &blocks(&capture)[..] else { panic!("too few blocks") };
+    capture[chunks.start..end.start].fill(0);
+    let lane = &decode(&capture).unwrap().totals[1];
+    assert_eq!((lane.emitted, lane.lost, lane.exact), (160, 20, true));
+}
+
+#[test]
+fn a_later_version_may_append_to_the_counts() {
+    let capture = capture();
+    let [.., counts, _end] = &blocks(&capture)[..] else { panic!("too few blocks") };
+    let longer = block(4, &[&capture[counts.start + 24..counts.end], &[2, 7, 7]].concat());
+    let decoded = decode(&[&capture[..counts.start], &longer].concat()).unwrap();
+    let recording = decoded.trace.captures()[0].recordings().next().unwrap();
+    assert_eq!((recording.counts.lanes[1].events, &decoded.damage[..]), (160, &[][..]));
 }
 
 #[test]

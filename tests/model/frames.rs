@@ -1,13 +1,14 @@
 //! What frames hold, read by the stock postcard crate and by our decoder.
 
 use dpa_runtime::{Exit, Ring, event, kernel_enter, kernel_exit, record_trap, span};
-use dpa_trace::decode::{Item, Value};
+use dpa_trace::decode::{Filter, Item, Value};
 use dpa_wire::ring::{CHUNK_HEADER, Geometry, Position};
 use fastrand::Rng;
 use postcard_schema::Schema;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use crate::rig::{IMAGE, Lane, Rig, count, open};
+use crate::rig::{IMAGE, Lane, Rig, count, decode, open};
 
 /// The frames in a one-lane ring's first chunk.
 pub fn first_chunk(rig: &Rig) -> Vec<u8> {
@@ -209,6 +210,48 @@ fn every_frame_size_at_every_offset_is_recorded_or_counted() {
 }
 
 #[test]
+fn an_oversized_event_names_its_site_and_passes_any_filter() {
+    let mut rig = Rig::with_chunks(2);
+    event!(&rig.claim(0), "big", #[max(400)] data: &[u8] = &[0; 400]);
+    let line = line!() - 1;
+    let capture = rig.capture();
+    let site = &decode(&capture).unwrap().items[0]["site"];
+    assert_eq!(json!([site["name"], site["file"], site["line"]]), json!(["big", file!(), line]));
+    let mut filter = Filter::default();
+    filter.names.push("other".to_owned());
+    assert!(filter.keeps(&open(&capture).unwrap().next_item().unwrap().unwrap()));
+}
+
+#[test]
+fn a_kernels_name_keeps_its_entry_and_its_exit() {
+    let mut rig = Rig::with_chunks(2);
+    let lane = rig.claim(0);
+    kernel_enter!(&lane, "mine", 0, 1);
+    event!(&lane, "inside");
+    kernel_exit!(&lane, Exit::Finish);
+    let (mut trace, mut filter, mut kept) =
+        (open(&rig.capture()).unwrap(), Filter::default(), vec![]);
+    filter.names.push("mine".to_owned());
+    while let Some(item) = trace.next_item().unwrap() {
+        kept.push(filter.keeps(&item));
+    }
+    assert_eq!(kept, [true, false, true]);
+}
+
+#[test]
+fn a_serde_value_looks_as_serde_json_writes_it() {
+    #[derive(Serialize, Schema)]
+    struct Reply {
+        r#type: Shape,
+        outcomes: [Result<u8, i8>; 2],
+    }
+    let (mut rig, reply) =
+        (Rig::with_chunks(2), Reply { r#type: Shape::Line(-1, 2), outcomes: [Ok(1), Err(-1)] });
+    event!(&rig.claim(0), "replied", reply: Reply);
+    assert_eq!(rig.drain().items[0]["fields"], json!({"reply": reply}));
+}
+
+#[test]
 fn arguments_and_serializers_may_record() {
     struct Chatty<'a>(&'a Lane);
     impl Schema for Chatty<'_> {
@@ -227,7 +270,7 @@ fn arguments_and_serializers_may_record() {
     let trace = rig.drain();
     assert_eq!(trace.counted().len(), 200);
     assert_eq!(trace.names()[200..], ["outer", "exit"]);
-    assert_eq!(trace.items[200]["fields"], serde_json::json!({"chatty": 777, "unit": null}));
+    assert_eq!(trace.items[200]["fields"], json!({"chatty": 777, "unit": null}));
 }
 
 #[test]

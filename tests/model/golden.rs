@@ -69,7 +69,7 @@ fn the_ring() {
         &at(128, 48),
         &format!("0100000000000000 {} 0700000000000000 0000000000000000", "..".repeat(24)),
     );
-    check(&at(192, 8), "ffffffff 05 000000");
+    check(&at(192, 8), "ffffffff 05 010000");
     // Started, failed claims, frozen, laneless faults; then the claim word.
     check(&at(256, 32), "0100000000000000 0000000000000000 0000000000000000 0000000000000000");
     check(&at(320, 8), "0000000000000000");
@@ -112,7 +112,7 @@ fn a_descriptor() {
     check(
         bytes,
         &format!(
-            "53495445 9300 0000 {} 05000000 {}",
+            "53495445 9300 00 01 {} 05000000 {}",
             hex::encode(line.to_le_bytes()),
             hex::encode(text)
         ),
@@ -150,8 +150,10 @@ fn the_capture() {
         (source[4], &json(source)["boot"]["layout"]),
         (1, &serde_json::json!({"lanes": 1, "chunks": 2, "chunk_size": 256}))
     );
+    let lane = serde_json::json!({"events": 2, "dropped": 0, "faults": 0, "held": false});
+    let counts = serde_json::json!({"failed_claims": 0, "frozen": false, "laneless_faults": 0, "lanes": [lane]});
     assert_eq!(
         (end[4], json(end)),
-        (6, serde_json::json!({"reason": "finished", "source": json(source)}))
+        (6, serde_json::json!({"reason": "finished", "source": json(source), "counts": counts}))
     );
 }

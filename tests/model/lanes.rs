@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use dpa_runtime::{
     Exit, Ring, error, event, kernel_enter, kernel_exit, poll_begin, record_trap, span, wait_begin,
 };
-use dpa_trace::device::{Classes, Device, Policy};
+use dpa_trace::device::{Classes, Device, Policy, Settings};
 use serde_json::json;
 
 use crate::rig::{Coherent, Memory, Recorder, Rig, count, decode, number};
@@ -33,7 +33,7 @@ fn a_lane_that_stops_keeps_its_first_events_and_counts_the_rest() {
     let kept = trace.totals[0].events;
     assert_eq!(trace.counted(), Vec::from_iter(0..kept));
     assert_eq!(trace.gaps(), [(kept, 10_001 - kept, "stopped")]);
-    assert!(kept > 100);
+    assert!(kept > 75, "three chunks hold more than {kept}");
     assert_eq!(trace.totals[0].faults, 1);
 }
 
@@ -72,19 +72,43 @@ fn a_fault_freezes_every_lane_by_its_next_chunk() {
 fn an_old_fault_does_not_freeze_the_ring_again() {
     let mut rig = Rig::new(2, 4, 256);
     rig.set(|settings| settings.freeze_on_fault = true);
-    let (watchful, idle) = (rig.claim(0), rig.claim(1));
-    error!(&watchful, "broken");
-    count(&idle, 0..200);
+    error!(&rig.claim(0), "broken");
+    count(&rig.claim(1), 0..200);
+    // Other changes keep it frozen.
+    rig.set(|settings| settings.policy = Policy::Stop);
+    rig.set(|settings| settings.policy = Policy::Wrap);
+    count(&rig.claim(1), 200..300);
+    assert!(rig.published().counted().len() < 100);
+    // No lane runs while it is off.
     for freeze in [false, true] {
         rig.set(|settings| settings.freeze_on_fault = freeze);
-        watchful.flush();
     }
-    idle.flush();
-    count(&idle, 200..1000);
-    drop((watchful, idle));
+    count(&rig.claim(1), 300..1000);
     let trace = rig.drain();
     assert_eq!(trace.counted().last(), Some(&999));
     assert!(trace.trace.captures()[0].recordings().all(|recording| !recording.counts.frozen));
+}
+
+#[test]
+fn a_trap_is_recorded_in_a_lane_that_is_full_frozen_or_masked() {
+    let changes: [fn(&mut Settings); 3] = [
+        |settings| settings.policy = Policy::Stop,
+        |settings| settings.freeze_on_fault = true,
+        |settings| settings.classes = "rdma".parse().unwrap(),
+    ];
+    for (change, events) in changes.into_iter().flat_map(|it| (0..150).map(move |n| (it, n))) {
+        let mut rig = Rig::with_chunks(3);
+        rig.set(change);
+        let lane = rig.claim(0);
+        error!(&lane, "earlier");
+        count(&lane, 1..events);
+        drop(lane);
+        // SAFETY: formatted, and never freed.
+        record_trap(unsafe { Ring::attach(rig.memory.start) }, 0, 5, 0x10, 0x18, 0);
+        let trace = rig.drain();
+        assert_eq!(trace.names().last(), Some(&"trap"), "after {events} events");
+        assert!(trace.gaps().iter().all(|gap| gap.2 == "stopped"));
+    }
 }
 
 #[test]
@@ -168,7 +192,7 @@ fn memory_that_is_no_ring_leaves_the_kernel_untraced() {
         later.memory.start,
     ] {
         // SAFETY: each is null or readable, and is refused before anything is written.
-        let lane = unsafe { Ring::<Coherent>::attach(address) }.claim(0);
+        let lane = unsafe { Ring::<Coherent>::__attach(address, 0) }.claim(0);
         count(&lane, 0..1);
         assert!(!lane.is_armed());
     }

@@ -92,7 +92,7 @@ fn a_restart_under_a_live_reader_keeps_the_boots_apart() {
             if reads == restart_at {
                 new_ring(layout).write(&mut memory)?;
                 // SAFETY: just formatted, and never freed.
-                count(&unsafe { dpa_runtime::Ring::attach(memory.start) }.claim(2), 0..120);
+                count(&unsafe { dpa_runtime::Ring::__attach(memory.start, 0) }.claim(2), 0..120);
             }
             reads += 1;
             Ok(())
@@ -149,7 +149,7 @@ fn counts_from_before_a_device_was_lost_are_only_a_lower_bound() {
     let until = |_: &mut Memory| {
         if counted() {
             // SAFETY: formatted, and never freed.
-            count(&unsafe { dpa_runtime::Ring::attach(memory.start) }.claim(0), 50..60);
+            count(&unsafe { dpa_runtime::Ring::__attach(memory.start, 0) }.claim(0), 50..60);
             new_ring(layout).write(&mut memory).unwrap();
             return Some(EndReason::Finished);
         }
@@ -158,6 +158,12 @@ fn counts_from_before_a_device_was_lost_are_only_a_lower_bound() {
     rig.recorder.session.run(&mut rig.memory, until).unwrap();
     let lane = &decode(&rig.recorder.bytes()).unwrap().totals[0];
     assert_eq!((lane.emitted, lane.exact), (50, false));
+}
+
+#[test]
+fn a_session_may_drain_on_another_thread() {
+    let session = Rig::with_chunks(2).recorder.session;
+    assert_eq!(std::thread::spawn(move || session.missed_chunks()).join().unwrap(), 0);
 }
 
 #[test]

@@ -163,7 +163,7 @@ impl Rig {
 
     pub fn claim(&self, thread: u32) -> Lane {
         // SAFETY: formatted, and never freed.
-        unsafe { dpa_runtime::Ring::attach(self.memory.start) }.claim(thread)
+        unsafe { dpa_runtime::Ring::__attach(self.memory.start, 0) }.claim(thread)
     }
 
     pub fn set(&mut self, change: impl FnOnce(&mut Settings)) {

@@ -3,11 +3,11 @@
 use dpa_runtime::{
     Exit, event, kernel_enter, kernel_exit, kernel_yield, span, wait_begin, wait_end,
 };
-use dpa_trace::device::Device;
+use dpa_trace::device::{ClockPair, Device};
 use fastrand::Rng;
 
 use crate::clocks;
-use crate::rig::{Decoded, Lane, Rig, number};
+use crate::rig::{Decoded, Lane, Memory, Rig, decode, new_ring, number};
 
 /// Records an event that holds the true time at which it began.
 fn stamp(lane: &Lane) {
@@ -74,7 +74,7 @@ fn run(seed: u64, drift_ppm: i64, timer_start: u64, classes: &str, units: &[u64]
     }
 
     let decoded = rig.drain();
-    let (worst, bound) = (worst_error(&decoded, origin_ns), decoded.trace.time_error_ns());
+    let (worst, bound) = (worst_error(&decoded, origin_ns), decoded.trace.time_error_ns().unwrap());
     assert!(worst <= bound, "seed {seed}: an event is {worst} ns off, and the bound is {bound} ns");
     assert!(decoded.totals.iter().all(|lane| lane.uncertain == 0 && lane.lost == 0), "seed {seed}");
     bound
@@ -160,8 +160,8 @@ fn a_counter_that_jumps_unannounced_marks_its_stretch_and_no_other() {
             .collect();
         // A long delta brings an anchor at once, so the events after it are safe.
         assert_eq!(uncertain, Vec::from_iter(if jump == 900_000 { 10..20 } else { 10..15 }));
-        assert!(worst_error(&decoded, 0) <= decoded.trace.time_error_ns());
-        assert!(decoded.trace.time_error_ns() <= 1_600);
+        assert!(worst_error(&decoded, 0) <= decoded.trace.time_error_ns().unwrap());
+        assert!(decoded.trace.time_error_ns().unwrap() <= 1_600);
     }
 }
 
@@ -183,6 +183,75 @@ fn a_false_timer_in_one_chunk_leaves_no_wrong_time_unmarked_in_another() {
         rig.memory.write(chunk + 24, &timer.to_le_bytes()).unwrap();
         let (mut decoded, hit) = (rig.drain(), word(chunk + 8)..word(chunk + 256 + 8));
         decoded.items.retain(|item| !hit.contains(&number(&item["seq"])));
-        assert!(worst_error(&decoded, 0) <= decoded.trace.time_error_ns(), "{wrong_by}");
+        assert!(worst_error(&decoded, 0) <= decoded.trace.time_error_ns().unwrap(), "{wrong_by}");
     }
+}
+
+#[test]
+fn a_slow_reading_of_the_timer_does_not_widen_the_bound() {
+    for slow_flushes in [3..4, 3..6] {
+        let mut rig = Rig::new(1, 4, 4096);
+        let lane = rig.claim(0);
+        for stretch in 0..10 {
+            for _ in 0..10 {
+                clocks::pass(3000);
+                stamp(&lane);
+            }
+            let read_ns = if slow_flushes.contains(&stretch) { 300_000 } else { 5 };
+            clocks::change(|clocks| clocks.read_ns = read_ns);
+            lane.flush();
+            clocks::change(|clocks| clocks.read_ns = 5);
+        }
+        drop(lane);
+        let decoded = rig.drain();
+        let bound = decoded.trace.time_error_ns().unwrap();
+        assert!(worst_error(&decoded, 0) <= bound && bound < 3_000, "{bound}");
+        // Only a stretch between two slow readings is in doubt.
+        let uncertain = decoded.totals[0].uncertain;
+        assert_eq!(uncertain, 10 * (slow_flushes.len() as u64 - 1));
+    }
+}
+
+/// Memory whose host has a wall clock that runs this many parts in a million fast.
+struct Paired(Memory, u64);
+
+impl Device for Paired {
+    fn size(&self) -> usize {
+        self.0.size()
+    }
+
+    fn read(&mut self, offset: usize, bytes: &mut [u8]) -> dpa_trace::Result<()> {
+        self.0.read(offset, bytes)
+    }
+
+    fn write(&mut self, offset: usize, bytes: &[u8]) -> dpa_trace::Result<()> {
+        self.0.write(offset, bytes)
+    }
+
+    fn clock_pair(&mut self) -> Option<ClockPair> {
+        let (timer, now) = (clocks::timer(), clocks::now_ns());
+        Some(ClockPair { timer, unix_ns: now + now / 1_000_000 * self.1, error_ns: 1000 })
+    }
+}
+
+#[test]
+fn the_bound_across_sources_needs_clock_pairs_and_grows_with_their_drift() {
+    let bound = |drift_ppm: Option<u64>| {
+        let mut rig = Rig::with_chunks(4);
+        let (mut plain, mut paired) = (rig.memory, drift_ppm.map(|ppm| Paired(rig.memory, ppm)));
+        let device = paired.as_mut().map_or(&mut plain as &mut dyn Device, |paired| paired);
+        for _boot in 0..2 {
+            new_ring(rig.layout).write(device).unwrap();
+            stamp(&rig.claim(0));
+            // One look finds the restart, and the next the new boot.
+            for _ in 0..2 {
+                rig.recorder.session.poll(device).unwrap();
+            }
+            clocks::pass(60_000_000_000);
+        }
+        decode(&rig.recorder.finish(device)).unwrap().trace.time_error_ns()
+    };
+    assert_eq!(bound(None), None);
+    assert!(bound(Some(0)).unwrap() < 5_000);
+    assert!((3_000_000..3_005_000).contains(&bound(Some(50)).unwrap()));
 }

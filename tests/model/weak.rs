@@ -13,7 +13,7 @@ use dpa_runtime::__private::Machine;
 use dpa_runtime::CurrentLane;
 use dpa_trace::Result;
 use dpa_trace::device::Device;
-use dpa_wire::ring::{CLAIMS, Geometry};
+use dpa_wire::ring::{CLAIMS, CONTROL, Geometry};
 use fastrand::Rng;
 
 use crate::clocks;
@@ -155,8 +155,10 @@ impl Device for World {
         self.geometry.size()
     }
 
-    fn read(&mut self, _: usize, _: &mut [u8]) -> Result<()> {
-        unreachable!("the reader runs afterwards")
+    fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        assert_eq!(offset, CONTROL, "the reader runs afterwards");
+        bytes.copy_from_slice(&self.memory[offset / 64].0[..bytes.len()]);
+        Ok(())
     }
 
     fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {

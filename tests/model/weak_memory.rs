@@ -60,7 +60,7 @@ fn write(
         let Some((lane, index)) = &held[thread] else {
             if !leaving {
                 // SAFETY: formatted above, and never freed.
-                let lane = unsafe { Ring::<Weak>::attach(ring) }.claim(thread as u32);
+                let lane = unsafe { Ring::<Weak>::__attach(ring, 0) }.claim(thread as u32);
                 held[thread] = lane.is_armed().then(|| (lane, world(|world| world.claimed)));
             }
             continue;

@@ -112,7 +112,7 @@ fn attach(launch: &'static Launch, cycle_hz: u64) -> Ring {
     let ring = (&raw const *launch).addr() + (launch::RING - launch::OFFSET);
     // SAFETY: the host formats a ring at this place before it starts the device, and the memory
     // stays mapped for good.
-    unsafe { Ring::attach_measured(core::ptr::with_exposed_provenance_mut(ring), cycle_hz) }
+    unsafe { Ring::__attach(core::ptr::with_exposed_provenance_mut(ring), cycle_hz) }
 }
 
 /// Runs on one thread before any other starts.

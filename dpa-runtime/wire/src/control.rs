@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::vocabulary::Class;
 
-/// The class mask in the low 32 bits and the flags in the next 8. One word, so that no copy can
-/// tear it.
+/// The class mask in the low 32 bits, the flags in the next 8, and in the last 24 how often
+/// [`Self::FREEZE`] has been switched on. One word, so that no copy can tear it.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 pub struct Control(pub u64);
@@ -39,5 +39,18 @@ impl Control {
     #[inline]
     pub const fn flags(self) -> u8 {
         (self.0 >> 32) as u8
+    }
+
+    /// While the host asks for freeze on fault, the value of `Atomics::frozen` that freezes the
+    /// ring. It is new each time the host asks, so an earlier fault has no effect.
+    #[inline]
+    pub const fn freeze_mark(self) -> Option<u64> {
+        if self.flags() & Self::FREEZE == 0 { None } else { Some((self.0 >> 40).wrapping_add(1)) }
+    }
+
+    /// This word's mask and flags, as the host writes them over `old`.
+    pub const fn replacing(self, old: Self) -> Self {
+        let asks_anew = self.flags() & !old.flags() & Self::FREEZE != 0;
+        Self(Self::new(self.mask(), self.flags()).0 | ((old.0 >> 40) + asks_anew as u64) << 40)
     }
 }

@@ -86,7 +86,7 @@ pub struct Atomics {
     pub started: u64,
     /// Claims that found no free lane.
     pub failed_claims: u64,
-    /// Set by a fault while the host asks for freeze on fault, and cleared once it no longer does.
+    /// Set by a fault to the control word's [mark](crate::control::Control::freeze_mark).
     pub frozen: u64,
     /// Panics and traps that found no free lane.
     pub laneless_faults: u64,
@@ -167,6 +167,8 @@ impl Writer {
     pub const STOPPED: u8 = 4;
     /// `kernel` has ended. It stays named so that entering it again needs no context frame.
     pub const KERNEL_LEFT: u8 = 8;
+    /// The next event is a panic or trap, for which a stopped lane opens one more chunk.
+    pub const CRASHING: u8 = 16;
 }
 
 /// Stands for "no kernel was entered" where a site id is expected.

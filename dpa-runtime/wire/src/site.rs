@@ -27,7 +27,9 @@ pub struct Header {
     /// Bytes of header and text, without padding.
     pub length: u16,
     /// [`BOOKKEEPING`] or 0.
-    pub flags: u16,
+    pub flags: u8,
+    /// [`crate::VERSION`], so that a host can tell an image that would not attach to its ring.
+    pub version: u8,
     /// The line in the source.
     pub line: u32,
     /// The column, or 0.
@@ -35,7 +37,7 @@ pub struct Header {
 }
 
 /// The site's frames are no events. A reader that does not know the kind passes over them.
-pub const BOOKKEEPING: u16 = 1;
+pub const BOOKKEEPING: u8 = 1;
 
 /// A hash of the table's whole little-endian words: cheap on a device, and enough to catch a
 /// wrong file. The image hash is the real identity.

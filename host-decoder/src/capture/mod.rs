@@ -1,4 +1,6 @@
-//! The capture file: typed blocks with checksums, each of which stands by itself.
+//! The capture file: typed blocks with checksums.
+//!
+//! A block of chunks may continue a chunk that an earlier one began.
 
 mod block;
 mod piece;

@@ -26,14 +26,19 @@ pub struct Recording {
     pub settings: Vec<Settings>,
     /// The last counts.
     pub counts: Counts,
-    /// The first and the last pair of clocks.
-    pub clock_pairs: Option<(ClockPair, ClockPair)>,
     /// `None` if the capture lacks its end.
     pub end_reason: Option<EndReason>,
+    /// The first and the last pair of clocks.
+    pub(crate) clock_pairs: Option<(ClockPair, ClockPair)>,
     pub(crate) lanes: BTreeMap<u32, Vec<BlockRef>>,
 }
 
 impl Recording {
+    /// The earliest pair of clocks, if the device gave any.
+    pub fn first_clock_pair(&self) -> Option<ClockPair> {
+        self.clock_pairs.map(|(first, _)| first)
+    }
+
     /// Whether a lane's counts are those at the capture's end, and not just a lower bound.
     pub fn has_last_counts(&self, lane: u32) -> bool {
         // These ends leave no chance to read the counts once more.
@@ -203,6 +208,7 @@ impl Capture {
                 let end: End = serde_json::from_slice(payload).ok()?;
                 recording.end_reason = Some(end.reason);
                 recording.source.get_or_insert(end.source);
+                recording.counts = end.counts;
             }
         }
         Some(())

@@ -129,9 +129,11 @@ impl fmt::Display for EndReason {
     }
 }
 
-/// The last block of a source. It repeats the first, without which no chunk can be read.
+/// The last block of a source. It repeats the first, without which no chunk can be read, and the
+/// last counts, without which older ones would pass for them.
 #[derive(Serialize, Deserialize)]
 pub(super) struct End {
     pub reason: EndReason,
     pub source: Source,
+    pub counts: Counts,
 }

@@ -19,20 +19,20 @@ pub(crate) enum Record<'a> {
     Settings(Settings),
     Counts(&'a Counts),
     Clock(ClockPair),
-    End(EndReason, &'a Source),
+    End(EndReason, &'a Source, &'a Counts),
 }
 
 /// Writes a capture from front to back, never seeking, so that any prefix of it is a capture too.
 pub struct Writer {
-    out: BufWriter<Box<dyn Write>>,
+    out: BufWriter<Box<dyn Write + Send>>,
     name: PathBuf,
     payload: Vec<u8>,
 }
 
 impl Writer {
     /// Starts a capture in `out`, which errors call `name`.
-    pub fn new(out: impl Write + 'static, name: &Path) -> Result<Self> {
-        let out = BufWriter::with_capacity(1 << 18, Box::new(out) as Box<dyn Write>);
+    pub fn new(out: impl Write + Send + 'static, name: &Path) -> Result<Self> {
+        let out = BufWriter::with_capacity(1 << 18, Box::new(out) as Box<dyn Write + Send>);
         let mut writer = Self { out, name: name.to_owned(), payload: Vec::new() };
         let written = writer.out.write_all(bytemuck::bytes_of(&FileHeader::new()));
         writer.check(written)?;
@@ -53,10 +53,10 @@ impl Writer {
             Record::Clock(pair) => {
                 (block::CLOCK, postcard::to_stdvec(&pair).map_err(io::Error::other))
             }
-            Record::End(reason, described) => (
-                block::END,
-                json(&End { reason, source: described.clone() }).map_err(io::Error::from),
-            ),
+            Record::End(reason, described, counts) => {
+                let end = End { reason, source: described.clone(), counts: counts.clone() };
+                (block::END, json(&end).map_err(io::Error::from))
+            }
         };
         self.payload = self.check(payload)?;
         self.write_block(kind, source, 0)

@@ -20,14 +20,17 @@ pub fn sum(totals: &[LaneTotals], part: impl Fn(&LaneTotals) -> u64) -> u64 {
 pub fn totals(trace: &Trace) {
     let totals = trace.totals();
     let (events, lost) = (sum(&totals, |lane| lane.events), sum(&totals, |lane| lane.lost));
-    let bound = if events == 0 {
-        String::new()
-    } else {
-        format!("; times within ±{}", Nanoseconds(trace.time_error_ns()))
+    let bound = match trace.time_error_ns().filter(|_| events > 0) {
+        Some(error) => format!("; times within ±{}", Nanoseconds(error)),
+        None => String::new(),
+    };
+    let but = match sum(&totals, |lane| lane.uncertain) {
+        0 => String::new(),
+        uncertain => format!("; {} marked uncertain", count(uncertain, "time")),
     };
     let lanes = count(totals.len() as u64, "lane");
     message::note(format_args!(
-        "{} on {lanes}, {} lost{bound}",
+        "{} on {lanes}, {} lost{bound}{but}",
         count(events, "event"),
         indicatif::HumanCount(lost)
     ));
@@ -43,17 +46,15 @@ pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
             );
         }
     }
+    if trace.time_error_ns().is_none() {
+        message::warning(
+            "a source has no pair of clocks, so it starts at 0: compare times only within a source",
+        );
+    }
     let unseen = sum(totals, |lane| lane.faults.saturating_sub(lane.fault_events));
     if unseen > 0 {
         let faults = count(unseen, "fault");
         message::warning(format_args!("the trace lacks {faults} that the device counted"));
-    }
-    let uncertain = sum(totals, |lane| lane.uncertain);
-    if uncertain > 0 {
-        let events = count(uncertain, "event");
-        message::warning(format_args!(
-            "the time of {events} is uncertain, because a clock jumped nearby"
-        ));
     }
     let notes = totals.iter().filter_map(|lane| unfinished(trace, lane));
     list(notes.collect(), "lane", message::warning);
@@ -64,9 +65,11 @@ fn unfinished(trace: &Trace, lane: &LaneTotals) -> Option<String> {
     let source = &trace.sources()[lane.source];
     let open: Vec<_> = lane.open.iter().filter_map(|&site| source.site(site)).collect();
     let names: Vec<_> = open.iter().map(|site| site.name.as_str()).collect();
+    // A handle may be dropped with its kernel open, which is no hang.
+    let ends = if lane.exact && lane.faults == 0 { "was released" } else { "ends" };
     let inside = open
         .last()
-        .map(|site| format!("ends inside {} at {}:{}", names.join(" > "), site.file, site.line));
+        .map(|site| format!("{ends} inside {} at {}:{}", names.join(" > "), site.file, site.line));
     let recording = trace.recording(source);
     let held = recording.counts.lanes.get(lane.lane as usize).is_some_and(|counts| counts.held);
     let inexact = (recording.end_reason.is_some() && held).then(|| {

@@ -1,5 +1,7 @@
 //! Turns a fault's return addresses into the frames that a user wants to see.
 
+use std::path::Path;
+
 use crate::image::{Frame, Image};
 
 fn is_in(frame: &Frame, modules: &[&str]) -> bool {
@@ -25,9 +27,24 @@ pub(super) fn symbolize(distances: &[i64], image: &Image) -> Vec<Frame> {
     frames
 }
 
+/// Goes by the file too, for an impl such as `<usize as core::slice::SliceIndex<[T]>>::index`.
+fn is_rusts_own(frame: &Frame) -> bool {
+    let folders = ["library/core/src/", "library/alloc/src/", "library/std/src/"];
+    is_in(frame, &["core::", "alloc::", "std::"])
+        || frame.file.as_ref().is_some_and(|file| folders.iter().any(|own| file.contains(own)))
+}
+
 /// The innermost frame outside Rust's own libraries, where an `unwrap` or a bad pointer came from.
-pub(super) fn culprit(mut frames: Vec<Frame>) -> Frame {
-    let users =
-        |frame: &Frame| frame.function.is_some() && !is_in(frame, &["core::", "alloc::", "std::"]);
-    frames.iter().position(users).map(|at| frames.swap_remove(at)).unwrap_or_default()
+/// Its file is spelt as the image's sites spell it, where DWARF has the whole path.
+pub(super) fn culprit(frames: Vec<Frame>, image: &Image) -> Frame {
+    let users = |frame: &Frame| frame.function.is_some() && !is_rusts_own(frame);
+    let mut frame = frames.into_iter().find(users).unwrap_or_default();
+    if let Some(file) = &mut frame.file {
+        let spellings = image.sites().map(|site| &site.file).filter(|short| !short.is_empty());
+        let same = spellings.filter(|short| Path::new(file).ends_with(short));
+        if let Some(short) = same.max_by_key(|short| short.len()) {
+            file.clone_from(short);
+        }
+    }
+    frame
 }

@@ -12,6 +12,9 @@ type Time = i128;
 const NANOSECOND: Time = 1 << 32;
 /// Counter and timer are taken to drift apart by at most one part in this many: 250 ppm.
 const DRIFT: Time = 4000;
+/// Times that may be off by more than two ticks and this are marked, and left out of the bound: one
+/// interrupted reading of the timer must not discredit a whole trace.
+const TOLERANCE: Time = 10_000 * NANOSECOND;
 
 /// The timer, read within `window` cycles after `cycles`.
 #[derive(Clone, Copy, Debug)]
@@ -70,6 +73,7 @@ pub(super) struct Clock {
     point: Option<Point>,
     /// No record is placed before this.
     floor: u64,
+    /// Whether the floor comes from an uncertain time.
     floor_is_false: bool,
     error: Time,
 }
@@ -108,7 +112,7 @@ impl Clock {
         // Only a lane that died or hung has records after its last anchor.
         if let (Some(from), Some(last)) = (self.point, records[start..].last()) {
             let drift = self.elapsed(from.cycles, last.time) / DRIFT;
-            self.error = self.error.max(from.truth.error(from.time) + drift);
+            self.vouch(&mut records[start..], from.truth.error(from.time) + drift);
             self.fill(&mut records[start..], from, self.cycle, u64::MAX);
         }
         first
@@ -131,12 +135,18 @@ impl Clock {
         if stretch.is_empty() {
             return to;
         }
-        if same_run || from.truth.shift(elapsed).widen(drift).intersect(truth).is_some() {
+        let agreed = from.truth.shift(elapsed).widen(drift).intersect(truth);
+        if same_run || agreed.is_some() {
             // Spread over the stretch as much of the step as drift can have made.
             let slew = (to.time - expected).clamp(-drift, drift);
             let cycle = self.cycle + slew / Time::from(cycles.wrapping_sub(from.cycles).max(1));
-            self.error =
-                self.error.max(from.truth.error(from.time)).max(truth.error(expected + slew));
+            let mut error = from.truth.error(from.time).max(truth.error(expected + slew));
+            if let Some(end) = agreed.filter(|_| error > self.tolerance()) {
+                // A thread keeps its unit between two anchors, so a quick reading mends a slow one.
+                let start = end.shift(-elapsed).widen(drift);
+                error = error.min(start.error(from.time).max(end.error(expected + slew)));
+            }
+            self.vouch(stretch, error);
             self.fill(stretch, from, cycle, u64::MAX);
         } else {
             // The counter jumped somewhere in the stretch.
@@ -144,6 +154,19 @@ impl Clock {
             self.fill(stretch, from, self.cycle, nanoseconds(to.time));
         }
         to
+    }
+
+    fn tolerance(&self) -> Time {
+        TOLERANCE + time_of(2, self.timer_hz)
+    }
+
+    /// Takes the error of a stretch into the bound, or else marks the stretch.
+    fn vouch(&mut self, stretch: &mut [Record], error: Time) {
+        if error <= self.tolerance() {
+            self.error = self.error.max(error);
+        } else {
+            stretch.iter_mut().for_each(|record| record.uncertain = true);
+        }
     }
 
     /// Starts a run at `anchors[0]`, in the middle of what it and those after it agree on.
@@ -183,8 +206,8 @@ impl Clock {
             let time = from.time + Time::from(record.time.wrapping_sub(from.cycles)) * cycle;
             let time = nanoseconds(time).min(ceiling);
             let behind = self.floor.saturating_sub(time);
-            self.floor_is_false = behind > disorder || (self.floor_is_false && behind > 0);
-            record.uncertain |= self.floor_is_false;
+            record.uncertain |= behind > disorder || (self.floor_is_false && behind > 0);
+            self.floor_is_false = record.uncertain;
             self.floor = self.floor.max(time);
             record.time = self.floor;
         }

@@ -2,13 +2,15 @@
 
 use std::ops::RangeInclusive;
 
-use super::Item;
+use dpa_wire::vocabulary::Kind;
+
+use super::{Event, Item};
 use crate::device::Classes;
 use crate::image::Site;
 
 /// Which items to keep. An empty part keeps all.
 ///
-/// Gaps are kept whatever the class and name, since nobody knows what they held.
+/// Gaps are kept whatever the class and name.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Filter {
@@ -29,15 +31,18 @@ impl Filter {
     #[inline]
     pub fn keeps(&self, item: &Item) -> bool {
         let place = item.place();
-        let (until_ns, site) = match item {
-            Item::Event(event) => (place.time_ns, Some(event.site())),
-            Item::Gap(gap) => (gap.until_ns, gap.site),
-            Item::Change(_) => (place.time_ns, None),
-        };
+        let until_ns = if let Item::Gap(gap) = item { gap.until_ns } else { place.time_ns };
         self.keeps_lane(place.lane)
             && self.from_ns.is_none_or(|from| until_ns >= from)
             && self.to_ns.is_none_or(|to| place.time_ns <= to)
-            && site.is_none_or(|site| self.keeps_site(site))
+            && !matches!(item, Item::Event(event) if !self.keeps_event(event))
+    }
+
+    fn keeps_event(&self, event: &Event) -> bool {
+        let site = event.site();
+        // An exit is printed under its kernel's name.
+        let kernel = || event.kernel().filter(|_| site.known_kind == Some(Kind::KernelExit));
+        self.keeps_site(site) || kernel().is_some_and(|kernel| self.keeps_site(kernel))
     }
 
     /// Whether any item of this lane can be kept.

@@ -153,7 +153,7 @@ impl<'a> Event<'a> {
         self.place.time_ns
     }
 
-    /// Whether the anchors around it disagree, so that the error bound does not hold for it.
+    /// Whether the anchors around it disagree or are vague, so that the error bound does not hold for it.
     pub fn is_uncertain(&self) -> bool {
         self.record.uncertain
     }
@@ -213,7 +213,7 @@ impl<'a> Event<'a> {
         if !self.is_crash() {
             return site.into();
         }
-        let frame = backtrace::culprit(self.backtrace());
+        let frame = backtrace::culprit(self.backtrace(), self.image);
         let function = frame.function.map(Cow::from);
         match self.fields().find(|found| found.field.name == "file") {
             Some(FieldValue { value: Value::Text(file), cut, .. }) => {

@@ -9,6 +9,7 @@ use super::lane::LaneDecoder;
 use super::{Item, LaneTotals};
 use crate::Result;
 use crate::capture::{Capture, Recording, Source};
+use crate::device::ClockPair;
 use crate::image::{Finder, Site, VerifiedImage};
 
 /// One source of a trace, with its image.
@@ -31,6 +32,13 @@ impl TracedSource {
     /// The site of this id.
     pub fn site(&self, id: u16) -> Option<&Site> {
         self.image.site(id)
+    }
+
+    /// When the source started on its host's wall clock, as one pair of clocks has it.
+    fn start_by(&self, pair: ClockPair) -> i128 {
+        let boot = &self.source.boot;
+        let ticks = i128::from(pair.timer.wrapping_sub(boot.timer_origin).cast_signed());
+        i128::from(pair.unix_ns) - ticks * 1_000_000_000 / i128::from(boot.timer_hz)
     }
 }
 
@@ -131,9 +139,7 @@ impl Trace {
     }
 
     fn start_unix_ns(&self, traced: &TracedSource) -> Option<i128> {
-        let (pair, boot) = (self.recording(traced).clock_pairs?.0, &traced.source.boot);
-        let ticks = i128::from(pair.timer.wrapping_sub(boot.timer_origin).cast_signed());
-        Some(i128::from(pair.unix_ns) - ticks * 1_000_000_000 / i128::from(boot.timer_hz))
+        Some(traced.start_by(self.recording(traced).first_clock_pair()?))
     }
 
     /// The time of a lane's current record, after reading on if it has none.
@@ -205,6 +211,7 @@ impl Trace {
     }
 
     /// The present moment on the trace's time axis, if any source has a pair of clocks.
+    #[doc(hidden)]
     pub fn now_ns(&self) -> Option<u64> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_nanos().cast_signed();
         u64::try_from(now - self.epoch_ns?).ok()
@@ -241,16 +248,25 @@ impl Trace {
         self.lanes.iter().map(totals).collect()
     }
 
-    /// The most that the time of an event so far can be off, unless it is marked uncertain. With
-    /// several sources it takes their hosts' wall clocks to be right.
-    pub fn time_error_ns(&self) -> u64 {
-        let error = |totals: LaneTotals| {
-            let pairs = self
-                .recording(&self.sources[totals.source])
-                .clock_pairs
-                .filter(|_| self.sources.len() > 1);
-            totals.time_error_ns.saturating_add(pairs.map_or(0, |(first, _)| first.error_ns))
-        };
-        self.totals().into_iter().map(error).max().unwrap_or(0)
+    /// The most that the time of an event so far can be off, unless it is marked uncertain.
+    ///
+    /// With several sources it takes their hosts' wall clocks to be right, and there is no bound if
+    /// one has no pair of clocks.
+    pub fn time_error_ns(&self) -> Option<u64> {
+        self.totals().iter().try_fold(0, |worst: u64, lane| {
+            let alignment = self.alignment_error_ns(&self.sources[lane.source])?;
+            Some(worst.max(lane.time_error_ns.saturating_add(alignment)))
+        })
+    }
+
+    /// A source is placed by its first pair of clocks. The last shows how far they have drifted.
+    fn alignment_error_ns(&self, traced: &TracedSource) -> Option<u64> {
+        if self.sources.len() == 1 {
+            return Some(0);
+        }
+        let (first, last) = self.recording(traced).clock_pairs?;
+        let drift = traced.start_by(first).abs_diff(traced.start_by(last));
+        let drift = u64::try_from(drift).unwrap_or(u64::MAX);
+        Some(first.error_ns.max(last.error_ns.saturating_add(drift)))
     }
 }

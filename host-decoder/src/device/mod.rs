@@ -23,8 +23,8 @@ pub trait Device {
     /// How many bytes can be reached.
     fn size(&self) -> usize;
 
-    /// Copies bytes out, in any order, but each aligned 64-bit word whole. Calls take effect in the
-    /// order in which they are made.
+    /// Copies bytes out, in any order, but each aligned 64-bit word whole. The offset is a multiple
+    /// of 8. Calls take effect in the order in which they are made.
     fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()>;
 
     /// Copies bytes in, on the same terms.

@@ -176,7 +176,7 @@ impl Running {
                 }
             };
             return Err(Error::new(ErrorKind::Device, format!("the device {problem}"))
-                .with_help("an image for `run` must call `dpa_runtime::entry!`"));
+                .with_help("an image for `run` must call `dpa_runtime::entry!`, and not be built by `cargo test`"));
         }
         if self.paired {
             self.pair_clocks();

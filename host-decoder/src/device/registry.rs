@@ -33,6 +33,7 @@ pub struct Listing {
 }
 
 /// Keeps a device listed until it is dropped.
+#[doc(hidden)]
 #[derive(Debug)]
 pub struct Registration {
     listing: Listing,

@@ -62,7 +62,7 @@ pub struct NewRing {
     pub layout: Layout,
     /// The rate of the device's timer.
     pub timer_hz: u64,
-    /// The rate of its cycle counters, or 0 if the device measures it.
+    /// The rate of its cycle counters. Only `native` and `qemu` measure it, and take 0.
     pub cycle_hz: u64,
     /// The hash of the image that will run.
     pub image_hash: Option<Digest>,

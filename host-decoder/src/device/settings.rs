@@ -79,12 +79,14 @@ impl fmt::Display for Classes {
 pub enum Policy {
     /// It overwrites its oldest chunk, so the ring holds the newest events.
     Wrap,
-    /// It counts and drops what comes, so the ring holds the first events.
+    /// It counts and drops what comes, so the ring holds the first events. Its last chunk is kept
+    /// for a panic or trap.
     Stop,
 }
 
 /// The ring's control word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Settings {
     /// The classes to record.
@@ -115,7 +117,8 @@ impl Settings {
         let flags = flag(self.policy == Policy::Stop, Control::STOP)
             | flag(self.eager, Control::EAGER)
             | flag(self.freeze_on_fault, Control::FREEZE);
-        device.write(CONTROL, bytemuck::bytes_of(&Control::new(self.classes.0, flags)))
+        let control = Control::new(self.classes.0, flags).replacing(read_one(device, CONTROL)?);
+        device.write(CONTROL, bytemuck::bytes_of(&control))
     }
 }
 

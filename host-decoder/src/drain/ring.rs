@@ -1,6 +1,7 @@
 //! Reads one boot's ring, by separate reads in a fixed order: positions, chunks, positions, boot id.
 
-use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, Geometry, Status, Writer as LaneWriter};
+use dpa_wire::control::Control;
+use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Status, Writer as LaneWriter};
 
 use super::lane::{Plan, Progress};
 use crate::Result;
@@ -117,6 +118,7 @@ impl RingReader {
         // Claims first: a lane found free has published all that its last holder did.
         let claims: Vec<u64> = read_all(device, CLAIMS, self.geometry.lanes)?;
         let atomics: Atomics = read_one(device, ATOMICS)?;
+        let control: Control = read_one(device, CONTROL)?;
         let statuses = self.statuses(device)?;
         let lanes = claims.iter().zip(statuses).zip(&self.lanes).map(|((&claim, status), lane)| {
             LaneCounts {
@@ -128,7 +130,7 @@ impl RingReader {
         });
         Ok(Counts {
             failed_claims: atomics.failed_claims,
-            frozen: atomics.frozen != 0,
+            frozen: control.freeze_mark() == Some(atomics.frozen),
             laneless_faults: atomics.laneless_faults,
             lanes: lanes.collect(),
         })

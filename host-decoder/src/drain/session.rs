@@ -16,7 +16,7 @@ const STALL: Duration = Duration::from_millis(50);
 const CHECKPOINT: Duration = Duration::from_secs(1);
 
 /// Sees each boot before anything of it is written, and may refuse it.
-type Accept = Box<dyn FnMut(&Source) -> Result<()>>;
+type Accept = Box<dyn FnMut(&Source) -> Result<()> + Send>;
 
 /// Drains a device into a capture.
 pub struct Session {
@@ -53,7 +53,7 @@ impl Session {
 
     /// Has `accept` see each boot before anything of it is written. Its error ends the capture.
     #[must_use]
-    pub fn checking(self, accept: impl FnMut(&Source) -> Result<()> + 'static) -> Self {
+    pub fn checking(self, accept: impl FnMut(&Source) -> Result<()> + Send + 'static) -> Self {
         Self { accept: Box::new(accept), ..self }
     }
 
@@ -157,7 +157,7 @@ impl Session {
     fn end_source(&mut self, reason: EndReason) -> Result<()> {
         if let Some(current) = self.current.take() {
             self.missed_chunks = self.missed_chunks.saturating_add(current.reader.missed_chunks());
-            self.out.record(current.number, Record::End(reason, &current.source))?;
+            self.out.record(current.number, Record::End(reason, &current.source, &self.counts))?;
         }
         self.out.flush()
     }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{Format, push_number, shown_fields};
-use crate::decode::{Event, Item, Pairing, Value};
+use crate::decode::{Event, Item, Location, Pairing, Value};
 use crate::text::is_unsafe;
 
 /// The JSON Lines format of `docs/commands.md`.
@@ -28,6 +28,17 @@ impl Format for JsonLines {
                 string(object.key("kind"), "gap")?;
                 push_number(object.key("lost"), gap.lost);
                 string(object.key("cause"), gap.cause.name())?;
+                or_null(
+                    object.key("until_ns"),
+                    Some(gap.until_ns).filter(|&until| until != u64::MAX),
+                    number,
+                )?;
+                if let Some(site) = gap.site {
+                    let (mut inner, at) = (Object::open(object.key("site")), Location::from(site));
+                    string(inner.key("name"), &site.name)?;
+                    inner.location(at.file.as_deref(), at.line, at.function.as_deref())?;
+                    inner.out.push('}');
+                }
             }
             Item::Change(_) => {}
         }

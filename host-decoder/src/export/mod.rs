@@ -10,13 +10,20 @@ pub use self::jsonl::JsonLines;
 pub use self::text::Text;
 use crate::decode::{Event, FieldValue, Item};
 
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::JsonLines {}
+    impl Sealed for super::Text {}
+}
+
 /// Turns items into lines.
-pub trait Format {
+pub trait Format: sealed::Sealed {
     /// Appends an item's lines.
     fn write(&mut self, item: &Item, out: &mut String) -> fmt::Result;
 }
 
 /// A length of time, shown to the nanosecond or to six digits in a unit that suits it.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Nanoseconds(pub u64);
 

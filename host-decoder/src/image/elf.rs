@@ -158,7 +158,7 @@ impl Image {
             site::SECTION
         );
         Err(Error::new(ErrorKind::Image, problem)
-            .with_help("build it with dpa-runtime, and without that crate's feature `off`"))
+            .with_help("build it with dpa-runtime, and without that crate's feature `off`; `run --no-capture` runs it untraced"))
     }
 
     /// The device that can run this image here.
@@ -224,13 +224,16 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// Hashes sections and not segments: a segment may hold the ELF header, which stripping changes.
-/// Notes are left out, since a build id depends on the debug information.
+/// Notes are left out, since a build id depends on the debug information. So is rustc's loaded
+/// `.debug_gdb_scripts`, which LLVM's strip removes.
 fn image_hash(file: &Elf) -> object::Result<Digest> {
     let mut sections = Vec::new();
     for section in file.sections() {
         let header = section.elf_section_header();
         let loaded = header.sh_flags(LittleEndian).contains(elf::SHF_ALLOC);
-        if loaded && header.sh_type(LittleEndian) != elf::SHT_NOTE && section.size() != 0 {
+        let for_tools = header.sh_type(LittleEndian) == elf::SHT_NOTE
+            || section.name_bytes()?.starts_with(b".debug");
+        if loaded && !for_tools && section.size() != 0 {
             sections.push((
                 section.address(),
                 section.name_bytes()?,

@@ -37,18 +37,17 @@ pub(crate) enum Hint {
 }
 
 impl Field {
-    /// Gives `None` for an unknown type. An unknown hint is ignored, since the value can be read
-    /// without it.
-    pub(super) fn parse(name: &str, type_name: &str, hint: &str) -> Option<Self> {
+    /// An unknown type is framed as bytes, so that a runtime can add one within a version. An
+    /// unknown hint is ignored.
+    pub(super) fn parse(name: &str, type_name: &str, hint: &str) -> Self {
         let encoding = match type_name {
             "fix32" => Encoding::Fixed(4),
             "fix64" => Encoding::Fixed(8),
             "str" => Encoding::Str,
-            "bytes" => Encoding::Bytes,
             "serde" => Encoding::Serde(Schema::parse(hint)),
             "backtrace" => Encoding::Backtrace,
-            "u128" | "i128" => return None,
-            scalar => Encoding::Scalar(Primitive::parse(scalar)?),
+            "u128" | "i128" => Encoding::Bytes,
+            other => Primitive::parse(other).map_or(Encoding::Bytes, Encoding::Scalar),
         };
         let tokens: Vec<_> = hint.split(SEPARATOR).collect();
         let hint = match (&encoding, &tokens[..]) {
@@ -64,6 +63,6 @@ impl Field {
             }
             _ => Hint::None,
         };
-        Some(Self { name: name.to_owned(), type_name: type_name.to_owned(), encoding, hint })
+        Self { name: name.to_owned(), type_name: type_name.to_owned(), encoding, hint }
     }
 }

@@ -73,7 +73,13 @@ impl Finder {
             // The largest has the most debug information.
             best = best.into_iter().chain([found]).max_by_key(|image| image.bytes().len());
         }
-        best.ok_or_else(|| first_error.unwrap_or_else(|| not_found(source, name, &folders)))
+        best.ok_or_else(|| {
+            let error = first_error.unwrap_or_else(|| not_found(source, name, &folders));
+            match self.store.as_ref().filter(|_| self.given.is_empty()) {
+                Some(store) => error.with_detail(format!("searched  {}", store.folder.display())),
+                None => error,
+            }
+        })
     }
 
     fn try_file(&mut self, path: &Path, source: &Source, name: &str) -> Result<VerifiedImage> {

@@ -61,7 +61,10 @@ impl Tokens<'_> {
         let depth = Some(depth + 1).filter(|&depth| depth <= MAX_DEPTH)?;
         let unnamed = |tokens: &mut Self| tokens.list(|tokens| tokens.schema(depth));
         let named = |tokens: &mut Self| {
-            tokens.list(|tokens| Some((tokens.0.next()?.to_owned(), tokens.schema(depth)?)))
+            tokens.list(|tokens| {
+                let name = tokens.0.next()?;
+                Some((name.strip_prefix("r#").unwrap_or(name).to_owned(), tokens.schema(depth)?))
+            })
         };
         let single = |tokens: &mut Self| {
             <[_; 1]>::try_from(unnamed(tokens)?).ok().map(|[inner]| Box::new(inner))

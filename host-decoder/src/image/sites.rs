@@ -97,6 +97,10 @@ fn parse_site(id: u16, bytes: &[u8]) -> Result<(Header, Site), String> {
     const DAMAGED: &str = "is damaged";
     let header: Header =
         bytemuck::pod_read_unaligned(bytes.get(..size_of::<Header>()).ok_or(DAMAGED)?);
+    if header.magic == MAGIC && u32::from(header.version) != dpa_wire::VERSION {
+        let (theirs, ours) = (header.version, dpa_wire::VERSION);
+        return Err(format!("has format version {theirs}, where this dpa-trace reads {ours},"));
+    }
     let text = bytes
         .get(size_of::<Header>()..header.length.into())
         .and_then(|text| text.strip_suffix(b"\0"));
@@ -107,10 +111,6 @@ fn parse_site(id: u16, bytes: &[u8]) -> Result<(Header, Site), String> {
         .collect();
     let ([kind, class, name, file, module], fields) = strings.split_first_chunk().ok_or(DAMAGED)?;
     let (fields, []) = fields.as_chunks() else { return Err(DAMAGED.to_owned()) };
-    let fields = fields.iter().map(|[name, ty, hint]| {
-        Field::parse(name, ty, hint)
-            .ok_or_else(|| format!("needs a later dpa-trace for the type {ty}"))
-    });
 
     let known_class = Class::parse(class);
     let category = known_class.and_then(Class::category);
@@ -120,7 +120,7 @@ fn parse_site(id: u16, bytes: &[u8]) -> Result<(Header, Site), String> {
         class: if category.is_some() { "user" } else { class }.to_owned(),
         category,
         name: name.clone(),
-        fields: fields.collect::<Result<_, _>>()?,
+        fields: fields.iter().map(|[name, ty, hint]| Field::parse(name, ty, hint)).collect(),
         file: file.clone(),
         line: header.line,
         module: module.clone(),
@@ -139,7 +139,7 @@ mod tests {
 
     fn descriptor(text: &[u8]) -> Vec<u8> {
         let length = (size_of::<Header>() + text.len()) as u16;
-        let header = Header { magic: MAGIC, length, flags: 0, line: 7, column: 0 };
+        let header = Header { magic: MAGIC, length, flags: 0, version: 1, line: 7, column: 0 };
         let mut bytes = [bytemuck::bytes_of(&header), text].concat();
         bytes.resize(bytes.len().next_multiple_of(ALIGN), 0);
         bytes
@@ -150,15 +150,16 @@ mod tests {
     }
 
     #[test]
-    fn a_later_kind_class_or_hint_still_parses() {
-        let site = descriptor(b"teleport\0quantum\0bad\xffname\0a.c\0\0n\0u32\0roman\0");
+    fn a_later_kind_class_type_or_hint_still_parses() {
+        let site = descriptor(b"teleport\0quantum\0bad\xffname\0a.c\0\0n\0u32\0roman\0m\0u128\0\0");
         let sites = parse(&[vec![0; ALIGN], site].concat()).unwrap();
         let site = sites.get(1).unwrap();
         assert_eq!(
             (&*site.kind, &*site.class, &*site.name),
             ("teleport", "quantum", "bad\\xffname")
         );
-        assert_eq!((site.known_kind, site.fields.len(), site.line), (None, 1, 7));
+        assert_eq!((site.known_kind, site.fields.len(), site.line), (None, 2, 7));
+        assert!(matches!(site.fields[1].encoding, crate::image::Encoding::Bytes));
     }
 
     #[test]
@@ -171,10 +172,7 @@ mod tests {
         check(&[&good[..], &[1; ALIGN]].concat(), "is damaged at byte 64");
         check(&good[..20], "is damaged at byte 0");
         check(&descriptor(b"event\0user0\0a\0a.c\0\0n\0u32\0"), "is damaged");
-        check(
-            &descriptor(b"event\0user0\0a\0a.c\0\0n\0u256\0\0"),
-            "needs a later dpa-trace for the type u256",
-        );
+        check(&[&good[..7], &[2], &good[8..]].concat(), "has format version 2, where this");
         check(&good.repeat(MAX_TABLE / ALIGN + 1), "takes 1048640 bytes");
         assert_eq!(
             parse(&good.repeat(MAX_TABLE / ALIGN)).unwrap().iter().last().unwrap().id,

@@ -10,6 +10,8 @@ use super::Image;
 use crate::{Digest, Error, Result};
 
 const DEFAULT_LIMIT: u64 = 1 << 30;
+/// Starts the name of a file that is still being written.
+const PART: &str = ".dpa-trace-";
 
 /// A folder of images, named by hash and bounded in size. Those least recently used go first.
 ///
@@ -17,7 +19,7 @@ const DEFAULT_LIMIT: u64 = 1 << 30;
 /// has its own SHA-256: a stripped copy never displaces a full one.
 #[derive(Clone, Debug)]
 pub struct Store {
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
     limit: u64,
 }
 
@@ -42,7 +44,7 @@ impl Store {
         let keep = || {
             if !fs::read(&path).is_ok_and(|kept| kept == image.bytes()) {
                 DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-                let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+                let mut file = tempfile::NamedTempFile::with_prefix_in(PART, &self.folder)?;
                 file.write_all(image.bytes())?;
                 file.persist(&path)?;
             }
@@ -81,6 +83,7 @@ impl Store {
     fn files(&self) -> io::Result<Vec<(PathBuf, fs::Metadata)>> {
         let entries = fs::read_dir(&self.folder)?.flatten();
         Ok(entries
+            .filter(|entry| entry.file_name().to_str().is_some_and(is_ours))
             .filter_map(|entry| {
                 Some((entry.path(), entry.metadata().ok().filter(fs::Metadata::is_file)?))
             })
@@ -99,6 +102,13 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// The folder may hold other files, which are never removed.
+fn is_ours(name: &str) -> bool {
+    let hash = name.strip_suffix(".elf").and_then(|name| name.split_once('-'));
+    name.starts_with(PART)
+        || hash.is_some_and(|(hash, _)| hex::decode_to_slice(hash, &mut [0; 32]).is_ok())
 }
 
 fn touch(path: &Path) -> io::Result<()> {

@@ -13,6 +13,7 @@ use indicatif::{HumanBytes, HumanCount};
 use serde::Serialize;
 
 use crate::message::count;
+use crate::summary;
 
 /// What needs the image is `None` without it. What differs between sources is `None` here.
 #[derive(Serialize)]
@@ -30,6 +31,7 @@ pub struct Report {
     failed_claims: u64,
     duration_ns: Option<u64>,
     time_error_ns: Option<u64>,
+    uncertain: Option<u64>,
     sources: Vec<SourceReport>,
     damage: Vec<Damage>,
 }
@@ -114,7 +116,8 @@ impl Report {
         });
         Self {
             duration_ns: totals.iter().filter_map(|lane| lane.last_time_ns).max(),
-            time_error_ns: Some(trace.time_error_ns()),
+            time_error_ns: trace.time_error_ns(),
+            uncertain: Some(summary::sum(&totals, |lane| lane.uncertain)),
             ..Self::new(sources.collect(), trace.captures())
         }
     }
@@ -178,6 +181,7 @@ impl Report {
             failed_claims: total(|source| source.failed_claims),
             duration_ns: None,
             time_error_ns: None,
+            uncertain: None,
             damage: damage.collect(),
             sources,
         }
@@ -205,8 +209,8 @@ impl SourceReport {
         let (boot, settings) = (&source.boot, recording.settings.last());
         let mixed = recording.settings.windows(2).any(|pair| pair[0].classes != pair[1].classes);
         let captured_at = recording
-            .clock_pairs
-            .map(|(first, _)| UNIX_EPOCH + Duration::from_nanos(first.unix_ns));
+            .first_clock_pair()
+            .map(|first| UNIX_EPOCH + Duration::from_nanos(first.unix_ns));
         Self {
             source: index,
             capture: capture.name().display().to_string(),
@@ -262,7 +266,12 @@ impl fmt::Display for Report {
         row(f, "lost", Some(number(self.lost)))?;
         row(f, "faults", Some(HumanCount(self.faults)))?;
         row(f, "last event", self.duration_ns.map(Nanoseconds))?;
-        row(f, "time error", self.time_error_ns.map(|error| format!("±{}", Nanoseconds(error))))
+        row(f, "time error", self.time_error_ns.map(|error| format!("±{}", Nanoseconds(error))))?;
+        row(
+            f,
+            "uncertain",
+            self.uncertain.filter(|&times| times > 0).map(|times| count(times, "time")),
+        )
     }
 }
 
