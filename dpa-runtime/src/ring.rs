@@ -6,7 +6,6 @@ use core::mem::offset_of;
 use core::num::NonZeroU64;
 use core::ptr::with_exposed_provenance_mut;
 
-use dpa_wire::control::Control;
 use dpa_wire::ring::{
     ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Header, LINE, MAGIC, STARTUP, Startup,
 };
@@ -88,9 +87,8 @@ impl<M: Machine> Ring<M> {
         let Some(memory) = self.memory else { return };
         memory.atomic(ATOMICS + offset_of!(Atomics, laneless_faults)).increment::<M>();
         M::invalidate();
-        if let Some(mark) = memory.word::<Control>(CONTROL).load().freeze_mark() {
-            memory.atomic(ATOMICS + offset_of!(Atomics, frozen)).swap::<M>(mark);
-        }
+        let frozen = memory.atomic(ATOMICS + offset_of!(Atomics, frozen));
+        frozen.freeze_if_asked::<M>(memory.word(CONTROL).load());
     }
 }
 

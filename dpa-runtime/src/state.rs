@@ -90,6 +90,14 @@ impl Atomic {
         // SAFETY: promised to `at`.
         unsafe { M::increment(self.0.0) }
     }
+
+    /// What a fault does to the ring's `frozen` word.
+    #[inline]
+    pub(crate) fn freeze_if_asked<M: Machine>(self, control: Control) {
+        if let Some(mark) = control.freeze_mark() {
+            self.swap::<M>(mark);
+        }
+    }
 }
 
 /// The state of a lane that this thread holds.

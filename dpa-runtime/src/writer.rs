@@ -237,8 +237,11 @@ impl<M: Machine> State<M> {
         // A lane that stops keeps its last slot for a panic or trap.
         let wanted = self.sequence().get().wrapping_add(if crashing { 1 } else { 2 });
         let full = wanted >= u64::from(self.chunks().get());
-        let frozen = self.control().load().freeze_mark() == Some(self.frozen().load());
-        (full && self.flags().get() & Control::STOP != 0) || (frozen && !crashing)
+        // These words lie in lines that all lanes share, so they are read only if they matter.
+        let frozen = || self.control().load().freeze_mark() == Some(self.frozen().load());
+        let flags = self.flags().get();
+        (flags & Control::STOP != 0 && full)
+            || (flags & Control::FREEZE != 0 && !crashing && frozen())
     }
 
     fn open_chunk(self, slot: u64, sequence: u64) {
@@ -383,9 +386,7 @@ impl<M: Machine> State<M> {
     pub(crate) fn fault(self) {
         self.faults().increment();
         self.settle();
-        if let Some(mark) = self.control().load().freeze_mark() {
-            self.frozen().swap::<M>(mark);
-        }
+        self.frozen().freeze_if_asked::<M>(self.control().load());
         self.publish();
     }
 

@@ -13,6 +13,13 @@ use crate::stored::with_showcase;
 
 const SHOWCASE: &str = "showcase.dpt --elf-file showcase.elf";
 
+/// A sandbox that holds `f.dpt`, a flood of this many events a lane.
+fn with_flood(events: u32) -> Sandbox {
+    let (sandbox, run) = (Sandbox::new(), format!("run IMAGE --arg {events} --quiet -o f.dpt"));
+    sandbox.run_on(&image("flood", Device::Native), &run).exits(0);
+    sandbox
+}
+
 #[test]
 fn awkward_values_read_back_exactly() {
     let items = with_showcase().decode(SHOWCASE);
@@ -85,10 +92,7 @@ fn colour_is_for_terminals_and_is_the_only_escape() {
 
 #[test]
 fn long_work_shows_a_progress_bar() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .run_on(&image("flood", Device::Native), "run IMAGE --arg 20000 --quiet -o f.dpt")
-        .exits(0);
+    let sandbox = with_flood(20_000);
     // A reader that comes late makes the work long on any machine.
     let mut slow = Command::new("sh");
     sandbox
@@ -149,10 +153,7 @@ fn a_gap_shows_in_every_format_and_under_any_name() {
 
 #[test]
 fn damage_gives_its_byte_range_and_all_that_is_intact() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .run_on(&image("flood", Device::Native), "run IMAGE --arg 50000 --quiet -o f.dpt")
-        .exits(0);
+    let sandbox = with_flood(50_000);
     let mut capture = fs::read(sandbox.path("f.dpt")).unwrap();
     let middle = capture.len() / 2;
     fs::write(sandbox.path("cut.dpt"), &capture[..middle]).unwrap();
@@ -183,10 +184,7 @@ fn damage_gives_its_byte_range_and_all_that_is_intact() {
 
 #[test]
 fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .run_on(&image("flood", Device::Native), "run IMAGE --arg 20000 --quiet -o f.dpt")
-        .exits(0);
+    let sandbox = with_flood(20_000);
     let mut decode = sandbox
         .command("decode f.dpt", "")
         .stdout(Stdio::piped())

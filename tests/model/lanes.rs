@@ -23,7 +23,8 @@ fn a_full_lane_keeps_its_newest_events() {
 
 #[test]
 fn a_lane_that_stops_keeps_its_first_events_and_counts_the_rest() {
-    let mut rig = Rig::with_chunks(4);
+    // Four to fill, and the one that is saved for a crash.
+    let mut rig = Rig::with_chunks(5);
     rig.set(|settings| settings.policy = Policy::Stop);
     let lane = rig.claim(0);
     count(&lane, 0..10_000);
@@ -33,7 +34,7 @@ fn a_lane_that_stops_keeps_its_first_events_and_counts_the_rest() {
     let kept = trace.totals[0].events;
     assert_eq!(trace.counted(), Vec::from_iter(0..kept));
     assert_eq!(trace.gaps(), [(kept, 10_001 - kept, "stopped")]);
-    assert!(kept > 75, "three chunks hold more than {kept}");
+    assert!(kept > 100);
     assert_eq!(trace.totals[0].faults, 1);
 }
 
