@@ -154,8 +154,12 @@ pub struct Writer {
     pub flags: u8,
     /// What the slow path owes: [`Writer::ANCHOR_DUE`] and the like.
     pub due: u8,
-    /// Zero.
-    pub reserved: u64,
+    /// For the C wrappers: the empty polls in a row. A claim clears this and the next two.
+    pub misses: u32,
+    /// For C's function tracing: the recorded calls that have not returned.
+    pub calls: u16,
+    /// The same, of the calls within those that were left out.
+    pub skipped_calls: u16,
 }
 
 impl Writer {

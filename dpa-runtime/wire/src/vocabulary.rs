@@ -138,6 +138,8 @@ kinds! {
     Counter = "counter",
     FlowBegin = "flow_begin",
     FlowEnd = "flow_end",
+    /// A defmt frame.
+    Log = "log",
 }
 
 impl Kind {

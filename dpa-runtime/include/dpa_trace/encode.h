@@ -1,0 +1,138 @@
+/* Writes values as postcard would, a byte at a time, since unaligned stores may trap. Part of
+ * dpa_trace.h.
+ *
+ * Each value travels as a uint64_t, with a letter for its encoding. The fast path's letters are
+ * constants, so there the switches below fold away. */
+#ifndef DPA_TRACE_ENCODE_H
+#define DPA_TRACE_ENCODE_H
+
+#include "port.h"
+
+#define DPA__BYTE "b"
+#define DPA__VARINT16 "h"
+#define DPA__VARINT32 "w"
+#define DPA__VARINT64 "d"
+#define DPA__FIXED32 "4"
+#define DPA__FIXED64 "8"
+/* The address of a struct dpa__bounded. */
+#define DPA__BOUNDED "s"
+/* The same, for bytes that are already encoded. */
+#define DPA__RAW "r"
+
+/* The bytes that were kept of a string, and the number that were cut. */
+struct dpa__bounded {
+    const uint8_t *bytes;
+    uint32_t kept, cut;
+};
+
+/* The most bytes that such a value takes beyond those that it keeps. */
+#define DPA__BOUNDED_OVERHEAD 8u
+
+DPA__INLINE uint64_t dpa__bytes(struct dpa__bounded *to, const void *bytes, size_t length,
+                                size_t max) {
+    if (!bytes) length = 0;
+    if (max > UINT16_MAX) max = UINT16_MAX;
+    to->bytes = (const uint8_t *)bytes;
+    to->kept = (uint32_t)(length < max ? length : max);
+    to->cut = length - to->kept < UINT32_MAX ? (uint32_t)(length - to->kept) : UINT32_MAX;
+    return (uintptr_t)to;
+}
+
+DPA__INLINE size_t dpa__length(const char *text) {
+    size_t length = 0;
+    while (text && text[length]) length++;
+    return length;
+}
+
+DPA__INLINE int dpa__is_inside_character(char byte) { return (byte & 0xc0) == 0x80; }
+
+/* Keeps whole characters of UTF-8. */
+DPA__OUTLINE uint64_t dpa__text(struct dpa__bounded *to, const char *text, size_t max) {
+    size_t length = dpa__length(text);
+    while (max > 0 && max < length && dpa__is_inside_character(text[max])) max--;
+    return dpa__bytes(to, text, length, max);
+}
+
+DPA__INLINE uint64_t dpa__zigzag(int64_t value) {
+    return ((uint64_t)value << 1) ^ (value < 0 ? UINT64_MAX : 0);
+}
+
+/* As bits: the DPA has no floating-point unit. */
+DPA__INLINE uint64_t dpa__float_bits(float value) {
+    union { float value; uint32_t bits; } both = {value};
+    return both.bits;
+}
+
+DPA__INLINE uint64_t dpa__double_bits(double value) {
+    union { double value; uint64_t bits; } both = {value};
+    return both.bits;
+}
+
+/* Each at its own width, since widening 32 bits takes RV64IMAC two instructions. Most values take
+ * one or two bytes, so those stay out of the loop. */
+#define DPA__DEFINE_VARINT(name, type)                        \
+    DPA__INLINE uint8_t *name(uint8_t *out, type value) {   \
+        if (value < 1u << 7) {                                \
+            *out = (uint8_t)value;                            \
+            return out + 1;                                   \
+        }                                                     \
+        while (__builtin_expect(value >= 1u << 14, 0)) {      \
+            *out++ = (uint8_t)(value | 0x80);                 \
+            value >>= 7;                                      \
+        }                                                     \
+        out[0] = (uint8_t)(value | 0x80);                     \
+        out[1] = (uint8_t)(value >> 7);                       \
+        return out + 2;                                       \
+    }
+
+DPA__DEFINE_VARINT(dpa__varint32, uint32_t)
+DPA__DEFINE_VARINT(dpa__varint64, uint64_t)
+
+DPA__INLINE uint8_t *dpa__fixed32(uint8_t *out, uint64_t value) {
+    out[0] = (uint8_t)value;
+    out[1] = (uint8_t)(value >> 8);
+    out[2] = (uint8_t)(value >> 16);
+    out[3] = (uint8_t)(value >> 24);
+    return out + 4;
+}
+
+/* Volatile, so that no compiler makes it a call to a memcpy that the image may lack. */
+DPA__INLINE uint8_t *dpa__copy(uint8_t *out, const struct dpa__bounded *from) {
+    const uint8_t *bytes = from->bytes;
+    for (uint32_t left = from->kept; left > 0; left--) *(volatile uint8_t *)out++ = *bytes++;
+    return out;
+}
+
+DPA__INLINE size_t dpa__max_length(char encoding, uint64_t value) {
+    const struct dpa__bounded *bounded = (const struct dpa__bounded *)(uintptr_t)value;
+    switch (encoding) {
+    case 'b': return 1;
+    case 'h': return 3;
+    case 'w': return 5;
+    case 'd': return 10;
+    case '4': return 4;
+    case '8': return 8;
+    case 's': return bounded->kept + DPA__BOUNDED_OVERHEAD;
+    case 'r': return bounded->kept;
+    default: return 0;
+    }
+}
+
+/* Writes at most dpa__max_length bytes, and returns their end. */
+DPA__INLINE uint8_t *dpa__put(uint8_t *out, char encoding, uint64_t value) {
+    const struct dpa__bounded *bounded = (const struct dpa__bounded *)(uintptr_t)value;
+    switch (encoding) {
+    case 'b': *out = (uint8_t)value; return out + 1;
+    case 'h':
+    case 'w': return dpa__varint32(out, (uint32_t)value);
+    case 'd': return dpa__varint64(out, value);
+    case '4': return dpa__fixed32(out, value);
+    case '8': return dpa__fixed32(dpa__fixed32(out, value), value >> 32);
+    case 's':
+        return dpa__varint32(dpa__copy(dpa__varint32(out, bounded->kept), bounded), bounded->cut);
+    case 'r': return dpa__copy(out, bounded);
+    default: return out;
+    }
+}
+
+#endif

@@ -1,0 +1,92 @@
+/* The platform's part: clocks, write-back and invalidate. Part of dpa_trace.h.
+ *
+ * Where the compiler has <dpaintrin.h>, the port is the DPA's. Anywhere else, or with
+ * DPA_TRACE_PORT_LINKED defined, it is five functions that the image links: dpa_trace_board.c and
+ * Rust's `port!` both define them. */
+#ifndef DPA_TRACE_PORT_H
+#define DPA_TRACE_PORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define DPA__INLINE static inline __attribute__((always_inline, no_instrument_function))
+/* The slow path. Each file has a copy of what it uses, so no file has to own it. */
+#define DPA__OUTLINE static __attribute__((noinline, unused, no_instrument_function))
+
+/* Reads the device-wide timer. */
+uint64_t dpa_trace_port_timer(void);
+/* Makes this thread's earlier stores visible before any of its later ones. */
+void dpa_trace_port_write_back(void);
+/* Makes this thread's later loads see what others have written back. */
+void dpa_trace_port_invalidate(void);
+/* A pointer, null at first, that only the calling thread uses; or NULL if it has none. */
+void **dpa_trace_port_current_lane(void);
+/* The lowest readable address of the calling thread's stack, and the first past it. */
+void dpa_trace_port_stack(uintptr_t bounds[2]);
+
+#if !defined(DPA_TRACE_PORT_LINKED) && __has_include(<dpaintrin.h>)
+
+#include <dpaintrin.h>
+
+DPA__INLINE uint64_t dpa__cycles(void) { return __dpa_thread_cycles(); }
+DPA__INLINE uint64_t dpa__timer(void) { return __dpa_thread_time(); }
+DPA__INLINE void dpa__write_back(void) { __dpa_thread_memory_writeback(); }
+DPA__INLINE void dpa__invalidate(void) { __dpa_thread_memory_fence(__DPA_R, __DPA_R); }
+DPA__INLINE void dpa__stack(uintptr_t bounds[2]) { bounds[0] = bounds[1] = 0; }
+
+/* The DPA has no thread-locals, so only the application can name such a place. */
+#ifdef DPA_TRACE_CURRENT_LANE
+DPA__INLINE void **dpa__current(void) { return dpa_trace_port_current_lane(); }
+#else
+DPA__INLINE void **dpa__current(void) { return NULL; }
+#define DPA__NO_CURRENT_LANE
+#endif
+
+#else
+
+DPA__INLINE uint64_t dpa__cycles(void) {
+#if defined(DPA__CYCLES)
+    return DPA__CYCLES;
+#elif defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__riscv)
+    uint64_t cycles;
+    __asm__ volatile("rdcycle %0" : "=r"(cycles));
+    return cycles;
+#elif defined(__aarch64__)
+    uint64_t cycles;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
+    return cycles;
+#else
+#error "dpa_trace.h knows the cycle counters of riscv64, x86_64 and aarch64"
+#endif
+}
+
+DPA__INLINE uint64_t dpa__timer(void) { return dpa_trace_port_timer(); }
+DPA__INLINE void dpa__write_back(void) { dpa_trace_port_write_back(); }
+DPA__INLINE void dpa__invalidate(void) { dpa_trace_port_invalidate(); }
+DPA__INLINE void dpa__stack(uintptr_t bounds[2]) { dpa_trace_port_stack(bounds); }
+DPA__INLINE void **dpa__current(void) { return dpa_trace_port_current_lane(); }
+
+#endif
+
+/* The DPA has `amoswap` and `amoadd`, and no other atomic operation. */
+DPA__INLINE uint64_t dpa__swap(uint64_t *word, uint64_t value) {
+    return __atomic_exchange_n(word, value, __ATOMIC_ACQ_REL);
+}
+
+DPA__INLINE uint64_t dpa__increment(uint64_t *word) {
+    return __atomic_fetch_add(word, 1, __ATOMIC_RELAXED);
+}
+
+/* Reads a word that another party changes. */
+DPA__INLINE uint64_t dpa__load(const uint64_t *word) { return *(const volatile uint64_t *)word; }
+
+/* Writes a word that tells the host that earlier writes may be read. */
+DPA__INLINE void dpa__publish_word(uint64_t *word, uint64_t value) {
+    dpa__write_back();
+    *(volatile uint64_t *)word = value;
+    dpa__write_back();
+}
+
+#endif
