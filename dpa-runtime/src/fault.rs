@@ -1,20 +1,18 @@
 //! Records panics and traps, with a backtrace.
 
 use core::fmt;
-use core::mem::ManuallyDrop;
 use core::panic::{Location, PanicInfo};
 
 use dpa_wire::vocabulary::{Class, Kind};
 
 use crate::ENABLED;
 use crate::backtrace::Backtrace;
+use crate::current::current_lane;
 use crate::encode::{Bounded, Encode, Fixed};
 use crate::lane::Lane;
-use crate::port::{Linked, Machine};
 use crate::ring::Ring;
 use crate::site::built_in_site;
 use crate::staged::Staged;
-use crate::state::State;
 
 /// RISC-V's `mcause` values, and from [`SIGNALS`] on the signals that end a native kernel.
 const CAUSES: &str = "enum\t0\tinstruction address misaligned\t1\tinstruction access fault\
@@ -59,14 +57,6 @@ pub fn record_trap(ring: Ring, thread: u32, cause: u64, pc: usize, address: usiz
         let backtrace = Backtrace::from_trap(pc, frame);
         with_lane(ring, thread, |lane| trap(lane, cause, pc, address, backtrace));
     }
-}
-
-/// A second handle to the lane that this thread holds.
-pub(crate) fn current_lane() -> Option<ManuallyDrop<Lane>> {
-    // SAFETY: the port gives a live place that only this thread uses.
-    let writer = unsafe { Linked::current_lane()?.as_ref() }.0.get();
-    // SAFETY: a claim stores the lane there, and its release takes it out.
-    (!writer.is_null()).then(|| ManuallyDrop::new(Lane::new(Some(unsafe { State::new(writer) }))))
 }
 
 pub(crate) fn with_lane(ring: Ring, thread: u32, record: impl FnOnce(&Lane)) {

@@ -21,6 +21,8 @@ static DISARMED: Writer = bytemuck::zeroed();
 /// [`kernel_exit!`](crate::kernel_exit!) or until it is dropped.
 ///
 /// After that, and after a failed claim, the handle is disarmed: recording with it does nothing.
+///
+/// A `&Lane` is a `dpa_lane *` in C, so either language can record with the other's handle.
 #[repr(transparent)]
 pub struct Lane<M: Machine = Linked> {
     writer: Cell<*mut Writer>,
@@ -45,6 +47,17 @@ impl<M: Machine> Lane<M> {
     #[inline(always)]
     pub(crate) fn armed(&self) -> Option<State<M>> {
         armed(self.state())
+    }
+
+    /// Reads nothing of the ring, so it may be asked of a lane that has been released.
+    #[inline]
+    pub(crate) fn holds(&self, state: State<M>) -> bool {
+        self.writer.get() == state.as_ptr()
+    }
+
+    #[inline]
+    pub(crate) fn disarm(&self) {
+        self.writer.set((&raw const DISARMED).cast_mut());
     }
 
     /// Whether this handle holds a lane.
@@ -128,7 +141,7 @@ impl<M: Machine> Lane<M> {
     #[inline]
     pub fn __exit(&self) {
         if let Some(state) = self.armed() {
-            self.writer.set((&raw const DISARMED).cast_mut());
+            self.disarm();
             state.release();
         }
     }

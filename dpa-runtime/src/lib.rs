@@ -34,9 +34,11 @@
 mod backtrace;
 #[cfg(any(target_os = "linux", all(target_os = "none", target_arch = "riscv64")))]
 pub mod board;
+mod current;
 mod encode;
 mod fault;
 mod lane;
+mod log;
 mod macros;
 mod port;
 mod ring;
@@ -49,6 +51,23 @@ mod static_ring;
 mod vocabulary;
 mod writer;
 
+/// Records each call of a function as a span, with its arguments.
+///
+/// ```
+/// # use dpa_runtime::{Lane, instrument};
+/// #[instrument]
+/// fn checksum(lane: &Lane, seed: u32, payload: &[u8]) -> u32 {
+///     payload.iter().fold(seed, |sum, &byte| sum ^ u32::from(byte))
+/// }
+///
+/// #[instrument(category = 2, skip(key))]
+/// fn sign(key: u64, length: usize) {}
+/// ```
+///
+/// The span has the function's name. It goes into the parameter of type `&Lane`, or else into the
+/// port's current lane. Its fields are the parameters whose type is written as an integer, `bool`, a
+/// float, `&str` or `&[u8]`.
+pub use dpa_macros::instrument;
 pub use fault::{record_panic, record_trap};
 pub use lane::Lane;
 pub use port::{CurrentLane, Port};
@@ -65,7 +84,9 @@ pub mod __private {
     pub use dpa_macros::record;
     pub use dpa_wire::ring::Geometry;
 
+    pub use crate::current::Current;
     pub use crate::encode::{Bounded, Fixed, typed};
+    pub use crate::log::Stages;
     pub use crate::port::Machine;
     pub use crate::site::{Part, Site, length};
     pub use crate::staged::{Described, Staged};

@@ -51,7 +51,8 @@ impl Ring {
     /// # Safety
     ///
     /// `memory` is null, or points to a ring that the host has formatted. That memory must stay
-    /// valid, and be used for nothing else, while this ring or any lane of it is in use.
+    /// valid, and be used for nothing else, while this ring or any lane of it is in use. An image
+    /// with a [`defmt_logger!`](crate::defmt_logger!) must use no other ring at the same time.
     #[inline]
     pub unsafe fn attach(memory: *mut u8) -> Self {
         // SAFETY: the caller's promise.

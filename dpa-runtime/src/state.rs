@@ -170,6 +170,9 @@ impl<M> State<M> {
         kernel: u16,
         flags: u8,
         due: u8,
+        misses: u32,
+        calls: u16,
+        skipped_calls: u16,
     }
 
     linked_words! {

@@ -3,6 +3,8 @@
 //! Two rules make a published stretch of a chunk readable by itself. It ends with an anchor, so the
 //! host can check the cycle counter on both sides of each event. And a chunk's events are
 //! consecutive, so a lane that has dropped one never writes to that chunk again.
+//!
+//! `include/dpa_trace/writer.h` is this file in C, and a test holds the two to the same bytes.
 
 use core::ptr::with_exposed_provenance_mut;
 use core::sync::atomic::{Ordering, compiler_fence};
@@ -343,6 +345,9 @@ impl<M: Machine> State<M> {
             self.thread().set(thread);
             self.owe(Writer::CONTEXT_DUE);
         }
+        self.misses().set(0);
+        self.calls().set(0);
+        self.skipped_calls().set(0);
         self.owe(Writer::ANCHOR_DUE);
         self.follow_control();
     }

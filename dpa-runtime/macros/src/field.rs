@@ -88,8 +88,13 @@ impl Encoding {
     }
 }
 
+/// Whether a value of this type is written with no help from serde.
+pub fn is_plain(ty: &Type) -> bool {
+    !matches!(Encoding::of(ty), Encoding::Serde)
+}
+
 /// A type that passed through another macro arrives in an invisible group.
-fn ungroup(ty: &Type) -> &Type {
+pub fn ungroup(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => ungroup(&group.elem),
         ty => ty,

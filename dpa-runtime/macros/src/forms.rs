@@ -87,9 +87,8 @@ pub fn form(name: &str) -> Option<Form> {
             "#[fixed] queue: u64, count: u64", "queue, count"),
         Kind::Rearm => (C::COMPLETION, Fixed("rearm"), E::None, "#[fixed] queue: u64", "queue"),
         // The runtime records these itself.
-        Kind::Anchor | Kind::Context | Kind::Dropped | Kind::Panic | Kind::Trap | Kind::SpanEnd => {
-            return None;
-        }
+        Kind::Anchor | Kind::Context | Kind::Dropped | Kind::Panic | Kind::Trap | Kind::SpanEnd
+        | Kind::Log => return None,
     };
     Some(Form { kind, class, name, fields, effect, example })
 }

@@ -16,7 +16,8 @@ use dpa_wire::launch::{self, Launch};
 use self::native as platform;
 #[cfg(target_os = "none")]
 use self::qemu as platform;
-use crate::{ENABLED, Port, Ring, fault, port};
+use crate::current::current_lane;
+use crate::{ENABLED, Port, Ring, port};
 
 /// Makes `kernel`, a `fn(&Thread)`, the function that each thread of the image runs.
 ///
@@ -98,7 +99,7 @@ impl Thread {
     fn finish(&self) -> ! {
         static FINISHED: AtomicU64 = AtomicU64::new(0);
         // After a fault the kernel's own handle is never used again, so its lane can go.
-        if ENABLED && let Some(lane) = fault::current_lane() {
+        if ENABLED && let Some(lane) = current_lane() {
             lane.__exit();
         }
         if FINISHED.fetch_add(1, Ordering::AcqRel) + 1 == u64::from(self.count()) {

@@ -1,0 +1,170 @@
+//! Takes defmt's frames into the current lane.
+
+use core::cell::UnsafeCell;
+
+use dpa_wire::ring::CLAIMS;
+use dpa_wire::vocabulary::{Class, Kind};
+
+use crate::current::current_lane;
+use crate::encode::Bounded;
+use crate::lane::Lane;
+use crate::port::Linked;
+use crate::site::{self, built_in_site};
+use crate::state::State;
+
+/// Makes `defmt::info!` and the rest record into the port's current lane, in the class `log`.
+///
+/// Call it once, in an image whose crate depends on `defmt`. It takes the place of a global logger,
+/// of `defmt::timestamp!` and of the linker script `defmt.x`.
+///
+/// A frame is staged before it is recorded, in a buffer of its lane's. By default 256 lanes have one,
+/// of 256 bytes, and a longer frame is cut. Write `defmt_logger!(lanes: 512, bytes: 1024)` for more.
+#[macro_export]
+macro_rules! defmt_logger {
+    () => {
+        $crate::defmt_logger!(lanes: 256, bytes: 256);
+    };
+    (lanes: $lanes:expr, bytes: $bytes:expr $(,)?) => {
+        const _: () = {
+            static STAGES: $crate::__private::Stages<{ $lanes }, { $bytes }> =
+                $crate::__private::Stages::new();
+
+            #[::defmt::global_logger]
+            struct Logger;
+
+            // SAFETY: each thread stages in its own lane's buffer, which keeps nested frames apart.
+            unsafe impl ::defmt::Logger for Logger {
+                fn acquire() {
+                    STAGES.begin();
+                }
+                unsafe fn flush() {
+                    STAGES.flush();
+                }
+                unsafe fn release() {
+                    STAGES.end();
+                }
+                unsafe fn write(bytes: &[u8]) {
+                    STAGES.write(bytes);
+                }
+            }
+
+            // `defmt.x` would supply these two. An event has its own time.
+            #[unsafe(export_name = "_defmt_timestamp")]
+            fn timestamp(_: ::defmt::Formatter<'_>) {}
+
+            #[::defmt::panic_handler]
+            fn panic() -> ! {
+                ::core::panic!("a defmt assertion or panic: the log has its message")
+            }
+        };
+    };
+    ($($wrong:tt)*) => {
+        ::core::compile_error!("write `defmt_logger!()`, or `defmt_logger!(lanes: 256, bytes: 256)`");
+    };
+}
+
+built_in_site! {
+    LOG, 0, Kind::Log, Class::LOG, [("base", "u8", ""), ("message", "defmt", "")]
+}
+
+const COMPILED_IN: bool = crate::ENABLED && !cfg!(feature = "crit-only");
+
+/// A `Format` impl may log. Frames nested deeper than this are recorded as empty.
+const MAX_DEPTH: usize = 4;
+
+/// On lines of its own, since only its lane's holder writes it.
+#[derive(Debug)]
+#[repr(C, align(64))]
+struct Stage<const BYTES: usize> {
+    depth: usize,
+    /// Counts on past the buffer's end.
+    length: usize,
+    /// Where each open frame starts.
+    starts: [usize; MAX_DEPTH],
+    bytes: [u8; BYTES],
+}
+
+/// A buffer for each lane.
+#[derive(Debug)]
+pub struct Stages<const LANES: usize, const BYTES: usize>([UnsafeCell<Stage<BYTES>>; LANES]);
+
+// SAFETY: a stage is used only by the thread that holds its lane. `Ring::attach` is promised that
+// an image that logs has one ring in use.
+unsafe impl<const LANES: usize, const BYTES: usize> Sync for Stages<LANES, BYTES> {}
+
+impl<const LANES: usize, const BYTES: usize> Stages<LANES, BYTES> {
+    /// All zeros, so that they take no room in the image's file.
+    #[expect(clippy::new_without_default, reason = "only a static is made of it")]
+    pub const fn new() -> Self {
+        Self(
+            [const { UnsafeCell::new(Stage { depth: 0, length: 0, starts: [0; _], bytes: [0; _] }) };
+                _],
+        )
+    }
+
+    /// Calls `work` if this thread holds a lane. No code of the user's runs meanwhile.
+    #[inline]
+    fn with(&self, work: impl FnOnce(&Lane, Option<&mut Stage<BYTES>>)) {
+        let Some(lane) = COMPILED_IN.then(current_lane).flatten() else {
+            return;
+        };
+        let Some(state) = lane.armed() else { return };
+        let claims = state.ring().get().wrapping_add(CLAIMS as u64);
+        let stage = self.0.get((state.claim().get().wrapping_sub(claims) >> 3) as usize);
+        // SAFETY: this thread holds the lane, and `work` does not come back here.
+        work(&lane, stage.map(|stage| unsafe { &mut *stage.get() }));
+    }
+
+    /// Opens a frame.
+    pub fn begin(&self) {
+        self.with(|_, stage| {
+            let Some(stage) = stage else { return };
+            if let Some(start) = stage.starts.get_mut(stage.depth) {
+                *start = stage.length;
+            }
+            stage.depth = stage.depth.wrapping_add(1);
+        });
+    }
+
+    /// Adds to the innermost frame.
+    pub fn write(&self, bytes: &[u8]) {
+        self.with(|_, stage| {
+            let Some(stage) = stage.filter(|stage| (1..=MAX_DEPTH).contains(&stage.depth)) else {
+                return;
+            };
+            let free = stage.bytes.iter_mut().skip(stage.length);
+            free.zip(bytes).for_each(|(to, &byte)| *to = byte);
+            stage.length = stage.length.saturating_add(bytes.len());
+        });
+    }
+
+    /// Records the innermost frame.
+    pub fn end(&self) {
+        self.with(|lane, stage| {
+            let mut frame = Bounded::bytes(&[], 0);
+            if let Some(stage) = stage {
+                stage.depth = stage.depth.saturating_sub(1);
+                let start = stage.starts.get(stage.depth).copied().unwrap_or(stage.length);
+                let end = core::mem::replace(&mut stage.length, start);
+                let kept = stage.bytes.get(start..end.min(BYTES)).unwrap_or(&[]);
+                let cut = end.saturating_sub(start).saturating_sub(kept.len());
+                frame = Bounded::bytes(kept, lane.armed().map_or(0, room)).cut_by(cut);
+            }
+            if lane.__enabled(Class::LOG.bit()) {
+                // defmt names a string by the low 16 bits of its address. This byte gives the host
+                // the same bits of the load bias, which is a whole number of pages.
+                lane.__event(LOG.address(), ((site::table_address() >> 8) as u8, frame));
+            }
+        });
+    }
+
+    /// Publishes the current lane.
+    pub fn flush(&self) {
+        self.with(|lane, _| lane.flush());
+    }
+}
+
+/// In a small chunk a frame is cut, which says more than a gap would.
+fn room(state: State<Linked>) -> usize {
+    state.capacity().wrapping_sub(1 + Bounded::OVERHEAD)
+}
