@@ -12,6 +12,7 @@ use crate::sandbox::{Outcome, Sandbox, image, line_of};
 
 on_both_devices!(
     flood_on_16_lanes_decodes_with_every_value_right,
+    flood_in_c_accounts_for_every_event,
     flood_in_a_tiny_ring_accounts_for_every_event,
     flood_under_the_stop_policy_keeps_the_first_events,
     all_to_all_waits_for_every_peer_after_its_signal,
@@ -24,8 +25,22 @@ on_both_devices!(
 
 const FLOOD: u64 = 100_000;
 
-/// Checks every line of a flood on 16 lanes, and returns each lane's events and losses.
+fn flood_of(kernel: &str, device: Device, flags: &str) -> Vec<(u64, u64)> {
+    let sandbox = Sandbox::new();
+    let words = format!("run IMAGE --lanes 16 --arg {FLOOD} --quiet -o f.dpt {flags}");
+    sandbox.run_on(&image(kernel, device), &words).exits(0);
+    let info = sandbox.info("f.dpt");
+    assert_eq!(json!([info["mode"], info["end_reason"]]), json!(["TRACE", "finished"]));
+    check_flood(&sandbox, "f.dpt", 16, FLOOD)
+}
+
 fn flood(device: Device, flags: &str) -> Vec<(u64, u64)> {
+    flood_of("flood", device, flags)
+}
+
+/// Checks every line of a flood, and returns each lane's events and losses. `words` are those of
+/// `decode`, the file first.
+pub fn check_flood(sandbox: &Sandbox, words: &str, count: usize, posts: u64) -> Vec<(u64, u64)> {
     #[derive(Deserialize)]
     struct Line<'a> {
         lane: usize,
@@ -42,20 +57,13 @@ fn flood(device: Device, flags: &str) -> Vec<(u64, u64)> {
         len: Option<u64>,
     }
 
-    let sandbox = Sandbox::new();
-    sandbox
-        .run_on(
-            &image("flood", device),
-            &format!("run IMAGE --lanes 16 --arg {FLOOD} --quiet -o f.dpt {flags}"),
-        )
-        .exits(0);
     let mut decode = sandbox
-        .command("decode f.dpt --format jsonl", "")
+        .command(&format!("decode {words} --format jsonl"), "")
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    let (mut lanes, mut time) = (vec![(0, 0); 16], 0);
+    let (mut lanes, mut time) = (vec![(0, 0); count], 0);
     for line in BufReader::new(decode.stdout.take().unwrap()).lines().map(Result::unwrap) {
         let item: Line = serde_json::from_str(&line).unwrap();
         let (events, lost) = &mut lanes[item.lane];
@@ -69,7 +77,7 @@ fn flood(device: Device, flags: &str) -> Vec<(u64, u64)> {
         assert_eq!(item.thread, Some(item.lane));
         match item.seq.checked_sub(1) {
             None => assert_eq!(item.kind, "kernel_enter"),
-            Some(FLOOD) => assert_eq!(item.kind, "kernel_exit"),
+            Some(i) if i == posts => assert_eq!(item.kind, "kernel_exit"),
             Some(i) => assert_eq!(
                 item.fields,
                 Some(Post { qp: Some(i & 63), len: Some(64 << (i & 7)) }),
@@ -79,25 +87,27 @@ fn flood(device: Device, flags: &str) -> Vec<(u64, u64)> {
     }
     assert!(decode.wait().unwrap().success());
 
-    let info = sandbox.info("f.dpt");
+    let info = sandbox.info(words.split(' ').next().unwrap());
     for (lane, &(events, lost)) in
         info["sources"][0]["per_lane"].as_array().unwrap().iter().zip(&lanes)
     {
-        assert_eq!(events + lost, FLOOD + 2);
+        assert_eq!(events + lost, posts + 2);
         assert_eq!(
             json!([lane["emitted"], lane["events"], lane["lost"], lane["emitted_is_exact"]]),
-            json!([FLOOD + 2, events, lost, true])
+            json!([posts + 2, events, lost, true])
         );
     }
-    assert_eq!(
-        json!([info["emitted"], info["lanes"], info["mode"], info["end_reason"]]),
-        json!([16 * (FLOOD + 2), 16, "TRACE", "finished"])
-    );
+    assert_eq!(json!([info["emitted"], info["lanes"]]), json!([count as u64 * (posts + 2), count]));
     lanes
 }
 
 fn flood_on_16_lanes_decodes_with_every_value_right(device: Device) {
     assert_eq!(flood(device, ""), [(FLOOD + 2, 0); 16]);
+}
+
+fn flood_in_c_accounts_for_every_event(device: Device) {
+    assert_eq!(flood_of("flood_c", device, ""), [(FLOOD + 2, 0); 16]);
+    assert!(flood_of("flood_c", device, "--ring-size 16K").iter().any(|&(_, lost)| lost > 0));
 }
 
 fn flood_in_a_tiny_ring_accounts_for_every_event(device: Device) {

@@ -21,37 +21,45 @@ fn bare(sandbox: &Sandbox, flags: &[&str], objdump: &str) -> String {
 fn recording_has_no_reservation_division_float_or_panic() {
     for flags in [&[][..], &["-Coverflow-checks=yes"]] {
         let listing = bare(&Sandbox::new(), flags, "--disassemble --demangle --no-show-raw-insn");
-        let mnemonics: BTreeSet<_> =
-            listing.lines().filter_map(|line| line.split('\t').nth(1)).collect();
-        let functions: Vec<_> = listing.lines().filter(|line| line.ends_with(">:")).collect();
-        assert!(
-            ["rdcycle", "rdtime", "fence", "amoswap.d.aqrl"]
-                .iter()
-                .all(|needed| mnemonics.contains(needed)),
-            "{mnemonics:?}"
-        );
-
-        let banned = |mnemonic: &&&str| {
-            let float = mnemonic.starts_with('f') && **mnemonic != "fence";
-            let atomic = mnemonic.starts_with("amo")
-                && !mnemonic.starts_with("amoswap")
-                && !mnemonic.starts_with("amoadd");
-            float
-                || atomic
-                || ["lr.", "sc.", "div", "rem", "unimp", "."]
-                    .iter()
-                    .any(|start| mnemonic.starts_with(start))
-        };
-        assert_eq!(Vec::from_iter(mnemonics.iter().filter(banned)), [&""; 0], "with {flags:?}");
-        // The linker keeps only what can be reached, so these are absent only if nothing calls them.
-        let helper = |function: &&&str| {
-            ["panic", "unwind", "_fail", "div", "mod", "df3", "sf3"]
-                .iter()
-                .any(|part| function.contains(part))
-        };
-        assert_eq!(Vec::from_iter(functions.iter().filter(helper)), [&""; 0], "with {flags:?}");
-        assert!(!listing.contains("(tp)") && !listing.contains(",tp"));
+        assert_keeps_to_the_dpas_rules(&listing);
     }
+}
+
+#[track_caller]
+pub fn assert_keeps_to_the_dpas_rules(listing: &str) {
+    let mnemonics: BTreeSet<_> =
+        listing.lines().filter_map(|line| line.split('\t').nth(1)).collect();
+    let functions: Vec<_> = listing.lines().filter(|line| line.ends_with(">:")).collect();
+    assert!(
+        ["rdcycle", "rdtime", "fence", "amoswap.d.aq"]
+            .iter()
+            .all(|needed| mnemonics.iter().any(|mnemonic| mnemonic.starts_with(needed))),
+        "{mnemonics:?}"
+    );
+
+    let banned = |mnemonic: &&&str| {
+        let float = mnemonic.starts_with('f') && **mnemonic != "fence";
+        let atomic = mnemonic.starts_with("amo")
+            && !mnemonic.starts_with("amoswap")
+            && !mnemonic.starts_with("amoadd");
+        float
+            || atomic
+            || ["lr.", "sc.", "div", "rem", "unimp", "."]
+                .iter()
+                .any(|start| mnemonic.starts_with(start))
+    };
+    assert_eq!(Vec::from_iter(mnemonics.iter().filter(banned)), [&""; 0]);
+    // The linker keeps only what can be reached, so these are absent only if nothing calls them.
+    let helper = |function: &&&str| {
+        ["panic", "unwind", "_fail", "div", "mod", "df3", "sf3"]
+            .iter()
+            .any(|part| function.contains(part))
+    };
+    assert_eq!(Vec::from_iter(functions.iter().filter(helper)), [&""; 0]);
+    // Fences are dear: only the port's two, and the one that GCC 12 puts before an atomic.
+    let mut fences = listing.lines().filter_map(|line| line.split_once("\tfence"));
+    assert!(fences.all(|(_, bits)| ["ow,ow", "ir,ir", "iorw,ow"].contains(&bits.trim())));
+    assert!(!listing.contains("(tp)") && !listing.contains(",tp"));
 }
 
 /// Without loop unrolling, the compiler keeps bounds checks in postcard's varints that cannot fail.
@@ -107,9 +115,11 @@ fn an_image_links_at_the_dpas_addresses_with_either_linker() {
 #[test]
 #[ignore = "needs QEMU: run `cargo xtask test`"]
 fn the_reference_event_stays_within_its_budget() {
-    let cost = xtask::bench::measure().unwrap();
-    // The lower limits are the bytes that must be stored: less would mean that nothing was measured.
-    assert!((12.0..=50.0).contains(&cost.instructions), "{cost:?}");
-    assert!((5.8..=6.5).contains(&cost.ring_bytes) && cost.file_bytes <= 6.5, "{cost:?}");
-    assert!((1.0..=4.0).contains(&cost.masked_instructions), "{cost:?}");
+    for writer in xtask::bench::WRITERS {
+        let cost = xtask::bench::measure(writer).unwrap();
+        // The lower limits are the bytes that must be stored: less would mean that nothing was measured.
+        assert!((12.0..=50.0).contains(&cost.instructions), "{cost:?}");
+        assert!((5.8..=6.5).contains(&cost.ring_bytes) && cost.file_bytes <= 6.5, "{cost:?}");
+        assert!((1.0..=4.0).contains(&cost.masked_instructions), "{cost:?}");
+    }
 }

@@ -21,11 +21,15 @@ macro_rules! on_both_devices {
     )*};
 }
 
+mod agent;
 mod attach;
+mod c_kernels;
+mod embedded;
 mod faults;
 mod identity;
 mod kernels;
 mod lifetime;
+mod logs;
 mod machine_code;
 mod output;
 mod own_crate;

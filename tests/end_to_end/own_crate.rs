@@ -23,14 +23,14 @@ impl<'a> OwnCrate<'a> {
         let (folder, runtime) = (sandbox.path("my crate"), xtask::root().join("dpa-runtime"));
         fs::create_dir_all(folder.join("src")).unwrap();
         let manifest = format!(
-            "[package]\nname = {name:?}\nedition = \"2024\"\n[dependencies]\ndpa-runtime.path = {runtime:?}\n"
+            "[package]\nname = {name:?}\nedition = \"2024\"\n[dependencies]\ndefmt = \"1\"\ndpa-runtime.path = {runtime:?}\n"
         );
         fs::write(folder.join("Cargo.toml"), manifest).unwrap();
         fs::copy(xtask::root().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
         let manifest_path = Some(folder.join("Cargo.toml"));
         Self {
             sandbox,
-            kernel: Kernel { name: name.to_owned(), device, manifest_path, features: None },
+            kernel: Kernel { name: name.to_owned(), device, manifest_path, ..Kernel::default() },
         }
     }
 
@@ -40,10 +40,18 @@ impl<'a> OwnCrate<'a> {
 
     /// Writes a kernel that does this between its enter and its exit.
     pub fn write(&self, body: &str) {
+        self.write_with("#![forbid(unsafe_code)]", body);
+    }
+
+    pub fn write_unsafe(&self, body: &str) {
+        self.write_with("", body);
+    }
+
+    fn write_with(&self, attribute: &str, body: &str) {
         let source = format!(
             "#![cfg_attr(target_os = \"none\", no_std, no_main)]
             #![deny(warnings)]
-            #![forbid(unsafe_code)]
+            {attribute}
             use dpa_runtime::*;
             entry!(kernel);
             #[inline(never)]

@@ -42,7 +42,10 @@ pub fn image(name: &str, device: Device) -> String {
     if built.insert(path.clone()) {
         fs::create_dir_all(&folder).unwrap();
         let kernel = Kernel { name: name.to_owned(), device, ..Kernel::default() };
-        build(kernel.command(&xtask::build::BOARD_FLAGS).unwrap(), &path);
+        match kernel.c_command(&path).unwrap() {
+            Some(mut compiler) => drop(Outcome::of(&mut compiler).exits(0)),
+            None => build(kernel.command(&xtask::build::BOARD_FLAGS).unwrap(), &path),
+        }
     }
     path.to_str().unwrap().to_owned()
 }
@@ -197,6 +200,11 @@ impl Process {
 
     pub fn stderr(&self) -> String {
         String::from_utf8_lossy(&fs::read(&self.stderr).unwrap()).into_owned()
+    }
+
+    pub fn close_input(mut self) -> Self {
+        self.child.stdin = None;
+        self
     }
 
     pub fn wait(mut self) -> Outcome {

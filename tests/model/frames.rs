@@ -150,7 +150,7 @@ fn stock_postcard_decodes_every_frame_to_the_same_values() {
             (&frames[..], samples.iter(), open(&rig.capture()).unwrap());
         while !bytes.is_empty() {
             let (id, _delta): (u16, u64) = take(&mut bytes);
-            let site = IMAGE.sites().find(|site| site.id == id).unwrap();
+            let site = IMAGE.sites().find(|site| site.id == u32::from(id)).unwrap();
             names.insert(site.name.as_str());
             if site.name == "sample" {
                 assert_eq!(&Sample::read(bytes), samples.next().unwrap());
@@ -161,7 +161,7 @@ fn stock_postcard_decodes_every_frame_to_the_same_values() {
                 let Some(Item::Event(event)) = ours.next_item().unwrap() else {
                     panic!("our decoder lacks {}", site.name)
                 };
-                assert_eq!((event.site().id, event.fields().count()), (id, stock.len()));
+                assert_eq!((event.site().id, event.fields().count()), (id.into(), stock.len()));
                 // Names and serde values are shown in a richer form, which the showcase kernel pins.
                 let plain = event
                     .fields()

@@ -23,7 +23,7 @@ fn check(bytes: &[u8], golden: &str) {
 }
 
 fn id(name: &str) -> u16 {
-    IMAGE.sites().find(|site| site.name == name).unwrap().id
+    IMAGE.sites().find(|site| site.name == name).unwrap().id as u16
 }
 
 fn id_bytes(name: &str) -> String {

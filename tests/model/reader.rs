@@ -82,7 +82,7 @@ fn unpublished_events_are_read_only_from_coherent_memory() {
 #[test]
 fn a_restart_under_a_live_reader_keeps_the_boots_apart() {
     // The restart comes before each of the reader's reads in turn.
-    for restart_at in 0..6 {
+    for restart_at in 0..7 {
         let mut rig = Rig::with_chunks(8);
         count(&rig.claim(1), 0..50);
         rig.poll();
@@ -110,7 +110,7 @@ fn a_restart_under_a_live_reader_keeps_the_boots_apart() {
         };
         assert_eq!(
             (of(0), of(1)),
-            (if restart_at < 4 { 50 } else { 100 }, 120),
+            (if restart_at < 5 { 50 } else { 100 }, 120),
             "restart at read {restart_at}"
         );
         assert_eq!(trace.counted().len(), of(0) + of(1));

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::build::{self, BOARD_FLAGS, BOARD_SCRIPT, Device, Kernel};
+use crate::c::Compiler;
 use crate::{shell, tools};
 
 /// How often each subject is recorded: enough to fill some 150 chunks.
@@ -24,8 +25,12 @@ pub struct Cost {
     pub masked_instructions: f64,
 }
 
-/// Runs the kernels `cost` and `flood` on one hart, with QEMU counting instructions.
-pub fn measure() -> Result<Cost> {
+/// The writer in Rust, and the one in C by each compiler.
+pub const WRITERS: [Option<Compiler>; 3] = [None, Some(Compiler::Gcc), Some(Compiler::Clang)];
+
+/// Runs the kernels `cost` and `flood`, or with a compiler their twins in C, on one hart with QEMU
+/// counting instructions.
+pub fn measure(compiler: Option<Compiler>) -> Result<Cost> {
     let dpa_trace = build::dpa_trace()?;
     let folder = tempfile::tempdir()?;
     let command = |verb: &str| {
@@ -34,7 +39,12 @@ pub fn measure() -> Result<Cost> {
         command
     };
     let capture = |name: &str, rustc_flags: &[&str]| {
-        let kernel = Kernel { name: name.to_owned(), device: Device::Qemu, ..Kernel::default() };
+        let kernel = Kernel {
+            name: name.to_owned() + if compiler.is_some() { "_c" } else { "" },
+            device: Device::Qemu,
+            compiler: compiler.unwrap_or_default(),
+            ..Kernel::default()
+        };
         let image = kernel.build_with(rustc_flags)?;
         let capture = folder.path().join(name);
         let mut run = command("run");
@@ -81,14 +91,22 @@ pub fn measure() -> Result<Cost> {
 /// Runs the verb.
 pub fn run() -> Result<()> {
     tools::ensure(&[tools::QEMU])?;
-    let Cost { instructions, ring_bytes, file_bytes, masked_instructions } = measure()?;
-    let table = format!(
-        "The reference event, {EVENTS} times back to back on one RV64IMAC hart under QEMU.\n\
-         Instructions are counted by the emulator, less an empty call; they are not DPA cycles.\n\n\
-         instructions an event, chunk changes included  {instructions:6.2}\n\
-         bytes of ring an event, whole chunks           {ring_bytes:6.2}\n\
-         bytes of capture file an event                 {file_bytes:6.2}\n\
-         instructions for a masked site                 {masked_instructions:6.2}\n"
-    );
+    let costs: Vec<_> = WRITERS.into_iter().map(measure).collect::<Result<_>>()?;
+    let row = |label: &str, figure: fn(&Cost) -> f64| {
+        costs.iter().fold(format!("{label:46}"), |row, cost| format!("{row}{:10.2}", figure(cost)))
+    };
+    let table = [
+        format!(
+            "The reference event, {EVENTS} times back to back on one RV64IMAC hart under QEMU."
+        ),
+        "Instructions are counted by the emulator, less an empty call; they are not DPA cycles.\n"
+            .to_owned(),
+        format!("{:46}{:>10}{:>10}{:>10}", "", "Rust", "C, GCC", "C, clang"),
+        row("instructions an event, chunk changes included", |cost| cost.instructions),
+        row("bytes of ring an event, whole chunks", |cost| cost.ring_bytes),
+        row("bytes of capture file an event", |cost| cost.file_bytes),
+        row("instructions for a masked site", |cost| cost.masked_instructions) + "\n",
+    ]
+    .join("\n");
     shell::print(table.as_bytes())
 }

@@ -1,11 +1,12 @@
 //! `cargo xtask build`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
+use crate::c::{self, Compiler};
 use crate::{shell, sysroot};
 
 /// The rustc flag that links an image for the emulated board.
@@ -26,7 +27,7 @@ pub enum Device {
 /// A kernel, and how to build it.
 #[derive(Args, Clone, Debug, Default)]
 pub struct Kernel {
-    /// The kernel's binary target, such as all_to_all, ping_pong, reflector, flood, crash or ticker
+    /// The kernel, such as all_to_all, ping_pong, reflector, flood, crash, ticker or all_to_all_c
     #[arg(value_name = "KERNEL")]
     pub name: String,
     /// Where it is to run
@@ -38,6 +39,9 @@ pub struct Kernel {
     /// Cargo features, such as dpa-runtime/crit-only
     #[arg(long, value_name = "LIST")]
     pub features: Option<String>,
+    /// The compiler of a kernel in C
+    #[arg(long, value_enum, default_value_t)]
+    pub compiler: Compiler,
 }
 
 impl Kernel {
@@ -50,14 +54,24 @@ impl Kernel {
         path.canonicalize().with_context(|| format!("cannot find {}", path.display()))
     }
 
+    /// For one of this repository's kernels in C, the command that builds it into `image`.
+    pub fn c_command(&self, image: &Path) -> Result<Option<Command>> {
+        let source = Path::new(c::KERNELS).join(format!("{}.c", self.name));
+        if self.manifest_path.is_some() || !shell::root().join(&source).is_file() {
+            return Ok(None);
+        }
+        ensure!(self.features.is_none(), "{} is written in C, and has no features", self.name);
+        c::kernel(&source, self.device, self.compiler, image).map(Some)
+    }
+
     /// The cargo command that builds it. `rv64_flags` go to rustc for the `qemu` device.
     pub fn command(&self, rv64_flags: &[&str]) -> Result<Command> {
         let mut cargo = build_command();
         cargo.arg("--manifest-path").arg(self.manifest()?).arg(format!("--bin={}", self.name));
         cargo.args(self.features.iter().map(|features| format!("--features={features}")));
         if self.manifest_path.is_some() {
-            // Backtraces need it, and cargo's default has none.
-            cargo.args(["--config", "profile.release.debug='limited'"]);
+            // Backtraces and defmt need it, and cargo's default has none.
+            cargo.args(["--config", "profile.release.debug='full'"]);
         }
         if self.device == Device::Qemu {
             for_rv64(&mut cargo, rv64_flags)?;
@@ -71,6 +85,13 @@ impl Kernel {
     }
 
     pub(crate) fn build_with(&self, rv64_flags: &[&str]) -> Result<PathBuf> {
+        let folder = format!("c/{:?}-{:?}", self.device, self.compiler).to_lowercase();
+        let folder = shell::target_dir().join(folder);
+        let image = folder.join(&self.name);
+        if let Some(mut compiler) = self.c_command(&image)? {
+            std::fs::create_dir_all(folder)?;
+            return shell::run(&mut compiler).map(|()| image);
+        }
         let messages = shell::read(&mut self.command(rv64_flags)?);
         executable(&messages.map_err(|_| anyhow::anyhow!("cannot build {}", self.name))?)
     }
@@ -95,7 +116,7 @@ pub(crate) fn for_rv64(cargo: &mut Command, rustc_flags: &[&str]) -> Result<()> 
     Ok(())
 }
 
-fn build_command() -> Command {
+pub(crate) fn build_command() -> Command {
     let mut cargo = shell::cargo();
     cargo.args(["build", "--release", "--message-format=json-render-diagnostics"]);
     cargo

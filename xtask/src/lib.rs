@@ -1,8 +1,10 @@
 //! The verbs of `cargo xtask`. They only call cargo and `dpa-trace`; the end-to-end tests build
 //! their images through the same code.
 
+pub mod agent;
 pub mod bench;
 pub mod build;
+pub mod c;
 pub mod demo;
 mod shell;
 mod stage;

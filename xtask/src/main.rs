@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use xtask::{bench, build, demo, test, trace};
+use xtask::{agent, bench, build, demo, test, trace};
 
 /// Builds, traces, tests and measures dpa-trace.
 #[derive(Parser)]
@@ -19,6 +19,8 @@ enum Verb {
     Build(build::Kernel),
     /// Build, run, capture and decode a kernel
     Trace(trace::Args),
+    /// Build the agent, and install its header, libraries and pkg-config file
+    Agent(agent::Args),
 }
 
 fn main() -> ExitCode {
@@ -28,6 +30,7 @@ fn main() -> ExitCode {
         Verb::Bench => bench::run(),
         Verb::Build(kernel) => build::run(&kernel),
         Verb::Trace(args) => trace::run(&args),
+        Verb::Agent(args) => agent::run(&args),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

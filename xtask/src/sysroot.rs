@@ -46,14 +46,7 @@ pub fn ensure() -> Result<Option<PathBuf>> {
         return Ok(Some(private));
     }
 
-    tools::announce(&format!("Rust's {TARGET} target"))?;
-    // Where rustup cannot download, it may wait for long before it says so.
-    if shell::works(
-        Command::new("timeout")
-            .current_dir(shell::root())
-            .args(["60", "rustup", "target", "add", TARGET]),
-    ) && libraries(&own).is_dir()
-    {
+    if add_target(TARGET)? {
         return Ok(None);
     }
     eprintln!(
@@ -64,6 +57,20 @@ pub fn ensure() -> Result<Option<PathBuf>> {
     let sources = sources(&own, &version, work.path())?;
     fs::rename(build(&sources, work.path())?, &private)?;
     Ok(Some(private))
+}
+
+/// Has rustup add a target that is missing, and says whether rustc now has it.
+pub fn add_target(target: &str) -> Result<bool> {
+    let folder = PathBuf::from(rustc(&["--print", "target-libdir", "--target", target])?);
+    if !folder.is_dir() {
+        tools::announce(&format!("Rust's {target} target"))?;
+        // Where rustup cannot download, it may wait for long before it says so.
+        let mut rustup = Command::new("timeout");
+        shell::works(
+            rustup.current_dir(shell::root()).args(["60", "rustup", "target", "add", target]),
+        );
+    }
+    Ok(folder.is_dir())
 }
 
 fn sources(own: &Path, version: &str, work: &Path) -> Result<PathBuf> {

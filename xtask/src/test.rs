@@ -6,13 +6,17 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 
 use crate::build::{self, BOARD_FLAGS};
-use crate::{shell, tools};
+use crate::tools::{self, BINUTILS, CLANG, GCC, LLD, PKG_CONFIG, QEMU};
+use crate::{shell, sysroot};
+
+/// The host may be a BlueField's own cores.
+const ARM: &str = "aarch64-unknown-linux-gnu";
 
 /// Runs the verb. A failed check does not keep the others from running.
 pub fn run() -> Result<()> {
     tools::ensure_component("fmt", "rustfmt")?;
     tools::ensure_component("clippy", "clippy")?;
-    tools::ensure(&[tools::QEMU, tools::BINUTILS])?;
+    tools::ensure(&[QEMU, BINUTILS, GCC, CLANG, LLD, PKG_CONFIG])?;
 
     let mut failed = Vec::new();
     for (name, mut command) in checks()? {
@@ -59,6 +63,14 @@ fn checks() -> Result<Vec<(String, Command)>> {
                 .to_owned(),
             clippy,
         ));
+    }
+
+    if sysroot::add_target(ARM)? {
+        let check =
+            format!("check --locked --package dpa-trace --package dpa-trace-agent --target {ARM}");
+        checks.push(("cargo check for aarch64".to_owned(), cargo(&check)));
+    } else {
+        eprintln!("warning: rustup cannot add {ARM}, so the host's code is NOT checked for it");
     }
 
     let mut doc = cargo("doc --locked --workspace --no-deps --lib");

@@ -17,6 +17,11 @@ pub const QEMU: Tool =
     Tool { program: "qemu-system-riscv64", packages: &["qemu-system-riscv", "qemu-system-misc"] };
 pub const BINUTILS: Tool =
     Tool { program: "riscv64-unknown-elf-objdump", packages: &["binutils-riscv64-unknown-elf"] };
+pub const GCC: Tool =
+    Tool { program: "riscv64-unknown-elf-gcc", packages: &["gcc-riscv64-unknown-elf"] };
+pub const CLANG: Tool = Tool { program: "clang", packages: &["clang"] };
+pub const LLD: Tool = Tool { program: "ld.lld", packages: &["lld"] };
+pub const PKG_CONFIG: Tool = Tool { program: "pkg-config", packages: &["pkg-config"] };
 
 /// Says what is about to be installed, and on a terminal asks first.
 pub fn announce(what: &str) -> Result<()> {

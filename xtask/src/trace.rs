@@ -13,6 +13,7 @@ use clap::ValueEnum;
 use signal_hook::consts::SIGINT;
 
 use crate::build::{self, BOARD_FLAGS, Device, Kernel};
+use crate::c::Compiler;
 use crate::stage::{Log, Outcome, Stage};
 use crate::watch::Watch;
 use crate::{shell, tools};
@@ -213,6 +214,7 @@ impl<'a> Run<'a> {
     }
 
     fn build(&self, log: &mut Log, image: &Path) -> Result<Outcome> {
+        let compiler = self.args.kernel.c_command(image)?;
         let mut kernel = self.args.kernel.command(&BOARD_FLAGS)?;
         let _status = Status::show("building…");
         let mut built = |command: &mut Command| {
@@ -226,6 +228,9 @@ impl<'a> Run<'a> {
             (Some(_), _) => {}
             (None, outcome) => return Ok(outcome),
         }
+        if let Some(mut compiler) = compiler {
+            return log.run(&mut compiler, None);
+        }
         let (program, outcome) = built(&mut kernel)?;
         // A copy, so that this run can be decoded and run again after the next build.
         program.map(|program| fs::copy(program, image)).transpose()?;
@@ -238,6 +243,7 @@ impl<'a> Run<'a> {
         words.extend(flag("device", (kernel.device == Device::Qemu).then_some("qemu")));
         words.extend(flag("manifest-path", kernel.manifest_path.as_deref().map(Path::display)));
         words.extend(flag("features", kernel.features.as_ref()));
+        words.extend(flag("compiler", (kernel.compiler == Compiler::Clang).then_some("clang")));
         words.extend(launch.flags().into_iter().chain(flag("format", self.args.format.as_ref())));
         words.extend(flag("run-id", Some(&self.id)).chain(flag("stage", Some(stage.name()))));
         words.extend(

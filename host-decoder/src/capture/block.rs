@@ -16,6 +16,8 @@ pub(super) const CHUNKS: u16 = 3;
 pub(super) const COUNTS: u16 = 4;
 pub(super) const CLOCK: u16 = 5;
 pub(super) const END: u16 = 6;
+pub(super) const MARKS: u16 = 7;
+pub(super) const OBJECTS: u16 = 8;
 
 /// What a header's last four bytes must hold: the CRC-32 of the others.
 fn seal(header: &impl Pod) -> u32 {

@@ -11,7 +11,7 @@ use super::block::{self, BlockHeader, BlockRef, FileHeader, MAGIC, VERSION};
 use super::records::End;
 use super::scan::{Found, Scanner};
 use super::{Counts, EndReason, Source};
-use crate::device::{ClockPair, Settings};
+use crate::device::{ClockPair, HostMark, HostObject, Settings};
 use crate::{Error, ErrorKind, Result};
 
 const FILE_HEADER: u64 = size_of::<FileHeader>() as u64;
@@ -28,6 +28,11 @@ pub struct Recording {
     pub counts: Counts,
     /// `None` if the capture lacks its end.
     pub end_reason: Option<EndReason>,
+    /// The objects that the application declared on the host.
+    pub objects: Vec<HostObject>,
+    /// The blocks of the application's marks, and the time of the first.
+    pub(crate) marks: Vec<BlockRef>,
+    pub(crate) first_mark_ns: Option<u64>,
     /// The first and the last pair of clocks.
     pub(crate) clock_pairs: Option<(ClockPair, ClockPair)>,
     pub(crate) lanes: BTreeMap<u32, Vec<BlockRef>>,
@@ -37,6 +42,11 @@ impl Recording {
     /// The earliest pair of clocks, if the device gave any.
     pub fn first_clock_pair(&self) -> Option<ClockPair> {
         self.clock_pairs.map(|(first, _)| first)
+    }
+
+    /// Whether the application made any marks.
+    pub fn has_marks(&self) -> bool {
+        !self.marks.is_empty()
     }
 
     /// Whether a lane's counts are those at the capture's end, and not just a lower bound.
@@ -174,7 +184,7 @@ impl Capture {
                 }
                 Found::Block(header, block) => {
                     if self.read(block, &mut payload)?
-                        && self.take_record(&header, &payload).is_none()
+                        && self.take_record(&header, block, &payload).is_none()
                     {
                         self.note_damage(block.range());
                     }
@@ -188,8 +198,8 @@ impl Capture {
     }
 
     /// Gives `None` for a payload that does not parse.
-    fn take_record(&mut self, header: &BlockHeader, payload: &[u8]) -> Option<()> {
-        if !(block::SOURCE..=block::END).contains(&header.kind) {
+    fn take_record(&mut self, header: &BlockHeader, at: BlockRef, payload: &[u8]) -> Option<()> {
+        if !(block::SOURCE..=block::OBJECTS).contains(&header.kind) {
             // A later version's.
             return Some(());
         }
@@ -203,6 +213,14 @@ impl Capture {
             block::CLOCK => {
                 let pair = postcard::from_bytes(payload).ok()?;
                 recording.clock_pairs.get_or_insert((pair, pair)).1 = pair;
+            }
+            block::MARKS => {
+                let marks: Vec<HostMark> = postcard::from_bytes(payload).ok()?;
+                recording.first_mark_ns.get_or_insert(marks.first()?.unix_ns);
+                recording.marks.push(at);
+            }
+            block::OBJECTS => {
+                recording.objects.extend(serde_json::from_slice::<Vec<_>>(payload).ok()?)
             }
             _ => {
                 let end: End = serde_json::from_slice(payload).ok()?;

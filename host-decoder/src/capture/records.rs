@@ -32,9 +32,9 @@ impl From<&Listing> for Origin {
             host: Some(rustix::system::uname().nodename().to_string_lossy().into_owned()),
             process: Some(listing.process),
             device: Some(listing.name.clone()),
-            device_kind: Some(listing.board.name().to_owned()),
-            rank: None,
-            image_path: Some(listing.image.clone()),
+            device_kind: Some(listing.kind.clone()),
+            rank: listing.rank,
+            image_path: listing.image.clone(),
         }
     }
 }
@@ -91,7 +91,7 @@ pub struct LaneCounts {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum EndReason {
-    /// Every thread came to its end.
+    /// Every thread came to its end, or the application closed its agent.
     Finished,
     /// A thread panicked or trapped, or the device's process died.
     Failed,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::block::{self, BlockHeader, FileHeader};
 use super::records::End;
 use super::{Counts, EndReason, Piece, Source};
-use crate::device::{ClockPair, Settings};
+use crate::device::{ClockPair, HostMark, HostObject, Settings};
 use crate::{Error, Result};
 
 /// A chunks block is closed at about this size: damage then costs little, and a decoder can hold
@@ -19,6 +19,8 @@ pub(crate) enum Record<'a> {
     Settings(Settings),
     Counts(&'a Counts),
     Clock(ClockPair),
+    Marks(&'a [HostMark]),
+    Objects(&'a [HostObject]),
     End(EndReason, &'a Source, &'a Counts),
 }
 
@@ -53,6 +55,10 @@ impl Writer {
             Record::Clock(pair) => {
                 (block::CLOCK, postcard::to_stdvec(&pair).map_err(io::Error::other))
             }
+            Record::Marks(marks) => {
+                (block::MARKS, postcard::to_stdvec(marks).map_err(io::Error::other))
+            }
+            Record::Objects(objects) => (block::OBJECTS, json(objects).map_err(io::Error::from)),
             Record::End(reason, described, counts) => {
                 let end = End { reason, source: described.clone(), counts: counts.clone() };
                 (block::END, json(&end).map_err(io::Error::from))

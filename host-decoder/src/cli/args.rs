@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use dpa_trace::decode::Filter;
-use dpa_trace::device::{Classes, Policy, Settings};
+use dpa_trace::device::{Classes, Policy, Settings, SubMode};
 use dpa_trace::image::{Finder, Store};
 use dpa_trace::{Error, ErrorKind, Result};
 
@@ -45,6 +45,9 @@ pub enum Command {
     /// Say what captures hold, what they lost and how they ended
     #[command(after_help = "Example:\n  dpa-trace info run.dpt --json")]
     Info(InfoArgs),
+    /// Write out the C headers, and the board that runs a C kernel under `run`
+    #[command(after_help = "Example:\n  dpa-trace headers include")]
+    Headers(HeadersArgs),
 }
 
 #[derive(Debug, Args)]
@@ -93,6 +96,9 @@ pub struct CaptureArgs {
     /// A device's name, or `first` for the oldest
     #[arg(long)]
     pub device: String,
+    /// How the ring must be reached: in shared memory, or through an agent [default: as it is offered]
+    #[arg(long, value_enum, ignore_case = true)]
+    sub_mode: Option<SubModeName>,
     /// Where to write the capture
     #[arg(long, short, value_name = "FILE")]
     pub output_file: PathBuf,
@@ -106,6 +112,37 @@ pub struct CaptureArgs {
     pub images: ImageArgs,
     #[command(flatten)]
     pub settings: SettingsArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+#[value(rename_all = "UPPER")]
+enum SubModeName {
+    Dbuf,
+    Comch,
+}
+
+impl CaptureArgs {
+    pub fn sub_mode(&self) -> Result<Option<SubMode>> {
+        if self.sub_mode.is_some() && matches!(self.settings.mode, Some(Mode::Crit)) {
+            return Err(Error::new(ErrorKind::Usage, "--sub-mode goes only with --mode TRACE")
+                .with_help(
+                    "leave it out: CRIT reaches the ring in whichever way the device offers",
+                ));
+        }
+        Ok(self.sub_mode.map(|name| match name {
+            SubModeName::Dbuf => SubMode::Dbuf,
+            SubModeName::Comch => SubMode::Comch,
+        }))
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct HeadersArgs {
+    /// The folder to write them into
+    pub folder: PathBuf,
+    /// Replace files there that differ
+    #[arg(long)]
+    pub force: bool,
 }
 
 #[derive(Debug, Args)]
@@ -143,7 +180,7 @@ pub enum Format {
 
 #[derive(Debug, Args)]
 pub struct ImageArgs {
-    /// The image that ran, or a folder to search for it; may be repeated [default: the image store]
+    /// The image that ran, a program or archive that embeds it, or a folder to search; may be repeated [default: the image store]
     #[arg(long, value_name = "FILE")]
     pub elf_file: Vec<PathBuf>,
 }

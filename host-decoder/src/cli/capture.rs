@@ -15,9 +15,11 @@ use crate::message::{self, count};
 use crate::{output, summary};
 
 pub fn run(args: &CaptureArgs) -> Result<ExitCode> {
-    let mut device = Attached::open(&args.device)?;
+    let interrupt = Interrupt::catch();
+    interrupt.limit(args.duration);
+    let mut device = Attached::open(&args.device, args.sub_mode()?, interrupt.patience())?;
     let listing = device.listing().clone();
-    let images = args.images.elf_file.iter().chain([&listing.image]).map(PathBuf::as_path);
+    let images = args.images.elf_file.iter().chain(&listing.image).map(PathBuf::as_path);
     output::check(&args.output_file, args.force, images)?;
 
     let origin = Origin::from(&listing);
@@ -26,7 +28,6 @@ pub fn run(args: &CaptureArgs) -> Result<ExitCode> {
     if let Some(boot) = Boot::read(&mut device)? {
         check(&Source::new(boot, origin.clone()))?;
     }
-    let mut interrupt = Interrupt::catch();
     let writer = Writer::new(output::create(&args.output_file, args.force)?, &args.output_file)?;
     let mut session = Session::new(writer, origin).checking(check);
 
@@ -35,11 +36,16 @@ pub fn run(args: &CaptureArgs) -> Result<ExitCode> {
     // What the ring already holds was recorded under the old settings, so those are noted first.
     session.poll(&mut device)?;
     change_settings(&mut device, before, wanted)?;
-    interrupt.limit(args.duration);
+    device.announce_reader()?;
     let drained = session
         .run(&mut device, |device| device.ending().map(EndReason::from).or(interrupt.reason()));
-    change_settings(&mut device, wanted, before)?;
-    let reason = drained?;
+    let restored = change_settings(&mut device, wanted, before);
+    let reason = drained.map_err(|error| match error.kind() {
+        ErrorKind::Device => error
+            .with_detail(format!("{} keeps what was read until then", args.output_file.display())),
+        _ => error,
+    })?;
+    restored?;
 
     let emitted =
         session.counts().lanes.iter().map(|lane| lane.events).fold(0, u64::saturating_add);

@@ -46,7 +46,9 @@ fn warn_of_empty_filter(filter: &Filter, trace: &Trace) {
     if !(0..lanes).any(|lane| filter.keeps_lane(lane)) {
         message::warning(format_args!("no lane matches --lane: the last is {}", lanes - 1));
     }
-    if !sites().any(|site| filter.keeps_site(site)) {
+    // A name may also be that of a mark, which no site knows of.
+    let marked = trace.sources().iter().any(|source| trace.recording(source).has_marks());
+    if !marked && !sites().any(|site| filter.keeps_site(site)) {
         let mut names: Vec<_> = sites().map(|site| site.name.as_str()).collect();
         names.sort_unstable();
         names.dedup();

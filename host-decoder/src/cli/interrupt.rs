@@ -1,17 +1,22 @@
 //! Turns Ctrl-C, SIGTERM and SIGHUP into a flag, so that every way out is the orderly one.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use dpa_trace::capture::EndReason;
+use dpa_trace::device::Patience;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use crate::message;
+
+const SILENCE: Duration = Duration::from_secs(2);
 
 /// Says when to stop: on a signal, on request, or once a duration has passed.
 #[derive(Clone, Debug)]
 pub struct Interrupt {
     raised: Arc<AtomicBool>,
-    deadline: Option<Instant>,
+    deadline: Arc<OnceLock<Instant>>,
 }
 
 impl Interrupt {
@@ -21,12 +26,25 @@ impl Interrupt {
             // This fails only for signals that cannot be caught.
             let _ = signal_hook::flag::register(signal, Arc::clone(&raised));
         }
-        Self { raised, deadline: None }
+        Self { raised, deadline: Arc::default() }
     }
 
     /// Starts the clock.
-    pub fn limit(&mut self, duration: Option<Duration>) {
-        self.deadline = duration.and_then(|duration| Instant::now().checked_add(duration));
+    pub fn limit(&self, duration: Option<Duration>) {
+        if let Some(deadline) = duration.and_then(|duration| Instant::now().checked_add(duration)) {
+            self.deadline.get_or_init(|| deadline);
+        }
+    }
+
+    /// Waits for a silent device for good, but once it is time to stop, only for its last answers.
+    pub fn patience(&self) -> Patience {
+        let (interrupt, warned) = (self.clone(), AtomicBool::new(false));
+        Arc::new(move |silence| {
+            if silence > SILENCE && !warned.swap(true, Ordering::Relaxed) {
+                message::note("waiting for the device to answer");
+            }
+            silence <= SILENCE || interrupt.reason().is_none()
+        })
     }
 
     pub fn raise(&self) {
@@ -38,7 +56,7 @@ impl Interrupt {
     }
 
     pub fn reason(&self) -> Option<EndReason> {
-        let late = self.deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let late = self.deadline.get().is_some_and(|&deadline| Instant::now() >= deadline);
         self.is_raised().then_some(EndReason::Interrupted).or(late.then_some(EndReason::Duration))
     }
 }

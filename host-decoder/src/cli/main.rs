@@ -3,6 +3,7 @@
 mod args;
 mod capture;
 mod decode;
+mod headers;
 mod info;
 mod interrupt;
 mod live;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         Command::Capture(args) => capture::run(&args),
         Command::Decode(args) => decode::run(&args),
         Command::Info(args) => info::run(&args),
+        Command::Headers(args) => headers::run(&args),
     };
     outcome.unwrap_or_else(|error| {
         message::error(&error);

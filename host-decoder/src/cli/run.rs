@@ -25,7 +25,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
     }
     capture::keep_in_store(&image);
 
-    let mut interrupt = Interrupt::catch();
+    let interrupt = Interrupt::catch();
     // Declared first, so that it outlives the device: others read its going as the device's end.
     let registration;
     let mut device = launch.start()?;

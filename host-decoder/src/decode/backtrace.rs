@@ -1,7 +1,5 @@
 //! Turns a fault's return addresses into the frames that a user wants to see.
 
-use std::path::Path;
-
 use crate::image::{Frame, Image};
 
 fn is_in(frame: &Frame, modules: &[&str]) -> bool {
@@ -19,7 +17,14 @@ pub(super) fn symbolize(distances: &[i64], image: &Image) -> Vec<Frame> {
         frames.drain(..handler);
     }
     let starts_kernel = |frame: &Frame| {
-        is_in(frame, &["dpa_runtime::board::native::start", "dpa_runtime::board::qemu::main"])
+        is_in(
+            frame,
+            &[
+                "dpa_runtime::board::native::start",
+                "dpa_runtime::board::qemu::main",
+                "dpa__board_start",
+            ],
+        )
     };
     if let Some(start) = frames.iter().position(starts_kernel).filter(|&start| start > 0) {
         frames.truncate(start);
@@ -30,7 +35,7 @@ pub(super) fn symbolize(distances: &[i64], image: &Image) -> Vec<Frame> {
 /// Goes by the file too, for an impl such as `<usize as core::slice::SliceIndex<[T]>>::index`.
 fn is_rusts_own(frame: &Frame) -> bool {
     let folders = ["library/core/src/", "library/alloc/src/", "library/std/src/"];
-    is_in(frame, &["core::", "alloc::", "std::"])
+    is_in(frame, &["core::", "alloc::", "std::", "defmt::", "_defmt_"])
         || frame.file.as_ref().is_some_and(|file| folders.iter().any(|own| file.contains(own)))
 }
 
@@ -39,12 +44,11 @@ fn is_rusts_own(frame: &Frame) -> bool {
 pub(super) fn culprit(frames: Vec<Frame>, image: &Image) -> Frame {
     let users = |frame: &Frame| frame.function.is_some() && !is_rusts_own(frame);
     let mut frame = frames.into_iter().find(users).unwrap_or_default();
-    if let Some(file) = &mut frame.file {
-        let spellings = image.sites().map(|site| &site.file).filter(|short| !short.is_empty());
-        let same = spellings.filter(|short| Path::new(file).ends_with(short));
-        if let Some(short) = same.max_by_key(|short| short.len()) {
-            file.clone_from(short);
-        }
-    }
+    frame.file = frame.file.map(|file| image.spell(&file).to_owned());
     frame
+}
+
+/// A panic of defmt's gives the place of the logger's handler, and not that of the assertion.
+pub(super) fn is_defmts(frames: &[Frame]) -> bool {
+    frames.first().is_some_and(|frame| is_in(frame, &["_defmt_panic"]) && frame.file.is_some())
 }

@@ -34,7 +34,7 @@ pub(super) struct ChunkReader {
     cycles: u64,
     timer: u64,
     thread: u32,
-    kernel: Option<u16>,
+    kernel: Option<u32>,
     depth: u32,
     control: Option<Control>,
 }
@@ -171,7 +171,7 @@ impl ChunkReader {
         out: &mut Parsed,
     ) {
         (self.thread, self.depth) = (thread, depth);
-        self.kernel = Some(kernel).filter(|&kernel| kernel != NO_KERNEL);
+        self.kernel = (kernel != NO_KERNEL).then_some(kernel.into());
         if self.control.replace(control).is_some_and(|before| before != control) {
             self.push(Body::Change(control.into()), out);
         }

@@ -10,7 +10,7 @@ use crate::image::Site;
 
 /// Which items to keep. An empty part keeps all.
 ///
-/// Gaps are kept whatever the class and name.
+/// Gaps are kept whatever the class and name. The host's marks have no lane and no class.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Filter {
@@ -35,7 +35,11 @@ impl Filter {
         self.keeps_lane(place.lane)
             && self.from_ns.is_none_or(|from| until_ns >= from)
             && self.to_ns.is_none_or(|to| place.time_ns <= to)
-            && !matches!(item, Item::Event(event) if !self.keeps_event(event))
+            && match item {
+                Item::Event(event) => self.keeps_event(event),
+                Item::Mark(mark) => self.classes.is_none() && self.keeps_name(&mark.note.name),
+                _ => true,
+            }
     }
 
     fn keeps_event(&self, event: &Event) -> bool {
@@ -54,8 +58,11 @@ impl Filter {
     pub fn keeps_site(&self, site: &Site) -> bool {
         self.classes
             .is_none_or(|classes| site.known_class.is_some_and(|class| classes.contains(class)))
-            && (self.names.is_empty()
-                || self.names.iter().any(|pattern| matches(pattern, &site.name)))
+            && self.keeps_name(&site.name)
+    }
+
+    fn keeps_name(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|pattern| matches(pattern, name))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads the parts of a frame. Each function takes them off the front of a slice, and gives `None`
 //! if they are not all there.
 
-use crate::image::{Encoding, Image, Primitive, Site};
+use crate::image::{Encoding, Image, Primitive, Site, Subject};
 
 /// A frame whose fields have been found whole, but not read.
 pub(super) struct Frame<'image, 'a> {
@@ -16,13 +16,26 @@ pub(super) fn frame<'image, 'a>(
     bytes: &mut &'a [u8],
     image: &'image Image,
 ) -> Option<Frame<'image, 'a>> {
-    let site = image.site(u16::try_from(varint(bytes)?).ok()?)?;
+    let site = image.site_in_table(u16::try_from(varint(bytes)?).ok()?)?;
     let delta = varint(bytes)?;
     let start = *bytes;
     for field in &site.fields {
         skip(bytes, &field.encoding)?;
     }
-    Some(Frame { site, delta, fields: &start[..start.len() - bytes.len()] })
+    let fields = &start[..start.len() - bytes.len()];
+    let site = if site.is_generic { image.specialize(site, subject(site, fields)?) } else { site };
+    Some(Frame { site, delta, fields })
+}
+
+fn subject(site: &Site, mut fields: &[u8]) -> Option<Subject> {
+    Some(match Subject::of(&site.fields)? {
+        Subject::Function(_) => Subject::Function(unzigzag(varint(&mut fields)?)),
+        Subject::Statement { .. } => {
+            let base = *fields.split_off_first()?;
+            let index = fixed(&mut counted(&mut fields)?, 2).map(|index| index as u16);
+            Subject::Statement { base, index }
+        }
+    })
 }
 
 #[inline]
@@ -32,6 +45,8 @@ fn skip(bytes: &mut &[u8], encoding: &Encoding) -> Option<()> {
         Encoding::Fixed(width) => fixed(bytes, *width).map(drop),
         Encoding::Str | Encoding::Bytes | Encoding::Serde(_) => bounded(bytes).map(drop),
         Encoding::Backtrace => (0..varint(bytes)?).try_for_each(|_| varint(bytes).map(drop)),
+        // Only in a derived site, by which no frame is walked.
+        Encoding::Constant(_) | Encoding::Log(_) => None,
     }
 }
 

@@ -7,7 +7,7 @@ use dpa_wire::vocabulary::Kind;
 use super::backtrace;
 use super::record::{Body, Cause, EventBody, Pairing, Record};
 use super::value::{self, FieldValue, Value};
-use crate::device::Settings;
+use crate::device::{HostMark, Settings};
 use crate::image::{Frame, Image, Site};
 
 /// One entry of a trace.
@@ -20,6 +20,8 @@ pub enum Item<'a> {
     Gap(Gap<'a>),
     /// A lane took over new settings.
     Change(Change),
+    /// Something that the application noted on the host.
+    Mark(Mark<'a>),
 }
 
 /// Where an item lies in its trace.
@@ -28,12 +30,33 @@ pub enum Item<'a> {
 pub struct Place {
     /// The source's index in the trace.
     pub source: usize,
-    /// The lane.
+    /// The lane, or for a mark [`Self::HOST`].
     pub lane: u32,
     /// Counts the lane's events from 0, lost ones too. A gap has that of its first.
     pub seq: u64,
     /// Nanoseconds since the earliest source's start.
     pub time_ns: u64,
+}
+
+impl Place {
+    /// Stands for the host, where a lane is expected.
+    pub const HOST: u32 = u32::MAX;
+}
+
+/// Something that the application noted on the host.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Mark<'a> {
+    /// Where it lies. Its `seq` counts the source's marks.
+    pub place: Place,
+    /// What was noted.
+    pub note: &'a HostMark,
+    /// For the end of a stretch: how it relates to its begin.
+    pub pairing: Option<Pairing>,
+    /// How many marks just before it the agent could not keep.
+    pub lost_before: u64,
+    /// Whether the source has no pair of clocks, so that it cannot be placed among the events.
+    pub uncertain: bool,
 }
 
 /// Events that are missing from a lane. It stands at the time of the item before it.
@@ -132,11 +155,21 @@ impl<'a> Item<'a> {
         })
     }
 
+    /// Whether the error bound does not hold for its time.
+    pub fn is_uncertain(&self) -> bool {
+        match self {
+            Self::Event(event) => event.is_uncertain(),
+            Self::Mark(mark) => mark.uncertain,
+            Self::Gap(_) | Self::Change(_) => false,
+        }
+    }
+
     /// Where it lies.
     pub fn place(&self) -> Place {
         match self {
             Self::Event(Event { place, .. })
             | Self::Gap(Gap { place, .. })
+            | Self::Mark(Mark { place, .. })
             | Self::Change(Change { place, .. }) => *place,
         }
     }
@@ -213,9 +246,11 @@ impl<'a> Event<'a> {
         if !self.is_crash() {
             return site.into();
         }
-        let frame = backtrace::culprit(self.backtrace(), self.image);
+        let frames = self.backtrace();
+        let has_own_place = !backtrace::is_defmts(&frames);
+        let frame = backtrace::culprit(frames, self.image);
         let function = frame.function.map(Cow::from);
-        match self.fields().find(|found| found.field.name == "file") {
+        match self.fields().find(|found| found.field.name == "file" && has_own_place) {
             Some(FieldValue { value: Value::Text(file), cut, .. }) => {
                 // A path is cut at its start.
                 let file = if cut == 0 { file } else { format!("…{file}").into() };

@@ -7,6 +7,8 @@ mod filter;
 mod frame;
 mod item;
 mod lane;
+mod log;
+mod marks;
 mod nesting;
 mod record;
 mod totals;
@@ -14,7 +16,7 @@ mod trace;
 mod value;
 
 pub use self::filter::Filter;
-pub use self::item::{Change, Event, Gap, Item, Location, Place};
+pub use self::item::{Change, Event, Gap, Item, Location, Mark, Place};
 pub use self::record::{Cause, Pairing};
 pub use self::totals::LaneTotals;
 pub use self::trace::{Trace, TracedSource};

@@ -10,8 +10,8 @@ const MAX_OPEN: usize = 4096;
 
 #[derive(Clone, Copy, Debug)]
 struct Open {
-    site: u16,
-    place: u16,
+    site: u32,
+    place: u32,
     time: u64,
 }
 
@@ -103,7 +103,7 @@ impl Nesting {
     }
 
     /// The sites of all that has begun and not ended, outermost first.
-    pub(super) fn open_sites(&self) -> Vec<u16> {
+    pub(super) fn open_sites(&self) -> Vec<u32> {
         self.kernel
             .iter()
             .chain(&self.spans)

@@ -25,14 +25,14 @@ pub(super) enum Body {
 
 #[derive(Clone, Debug)]
 pub(super) struct EventBody {
-    pub site: u16,
+    pub site: u32,
     /// The site that entered the kernel, between that event and the exit.
-    pub kernel: Option<u16>,
+    pub kernel: Option<u32>,
     /// Where the fields lie in the lane's current block.
     pub fields: Range<u32>,
     pub pairing: Option<Pairing>,
     /// The begins of the spans that a kernel's exit closed.
-    pub closes: Box<[u16]>,
+    pub closes: Box<[u32]>,
 }
 
 /// How an event that ends something relates to its begin.
@@ -47,6 +47,16 @@ pub enum Pairing {
     Unmatched,
 }
 
+impl Pairing {
+    /// The nanoseconds since the begin, if that is known.
+    pub fn duration_ns(self) -> Option<u64> {
+        match self {
+            Self::Nested(duration) | Self::Overlapping(duration) => Some(duration),
+            Self::Unmatched => None,
+        }
+    }
+}
+
 /// Why events are missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -56,7 +66,7 @@ pub enum Cause {
     /// The lane was full under the `stop` policy, or frozen.
     Stopped,
     /// An event of this site was larger than a chunk.
-    Oversized(u16),
+    Oversized(u32),
     /// Their part of the capture is damaged.
     Damaged,
     /// The capture ended before it had them.

@@ -27,5 +27,5 @@ pub struct LaneTotals {
     /// The bytes of ring that the decoded events took: whole chunks, and the used part of the last.
     pub ring_bytes: u64,
     /// The sites of the kernel, spans, poll and wait that are still open, outermost first.
-    pub open: Vec<u16>,
+    pub open: Vec<u32>,
 }

@@ -3,14 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::lane::LaneDecoder;
+use super::marks::MarkDecoder;
 use super::{Item, LaneTotals};
 use crate::Result;
 use crate::capture::{Capture, Recording, Source};
 use crate::device::ClockPair;
 use crate::image::{Finder, Site, VerifiedImage};
+
+/// Above the index of any lane.
+const MARKS: usize = 1 << 48;
 
 /// One source of a trace, with its image.
 #[derive(Debug)]
@@ -30,7 +33,7 @@ pub struct TracedSource {
 
 impl TracedSource {
     /// The site of this id.
-    pub fn site(&self, id: u16) -> Option<&Site> {
+    pub fn site(&self, id: u32) -> Option<&Site> {
         self.image.site(id)
     }
 
@@ -44,14 +47,17 @@ impl TracedSource {
 
 /// The events and gaps of some captures, in time order.
 ///
-/// Time zero is the earliest source's start. Several sources are aligned through their hosts' wall
+/// Time zero is the earliest source's start, or its first mark. Several sources are aligned through their hosts' wall
 /// clocks; one without a pair of clocks starts at zero.
 pub struct Trace {
     captures: Vec<Capture>,
     finder: Finder,
     sources: Vec<TracedSource>,
     lanes: Vec<LaneDecoder>,
-    /// The time of each lane's current record, and the lane's index.
+    /// One for each source.
+    marks: Vec<MarkDecoder>,
+    /// The time of each lane's current record, and the lane's index; for a source's marks, its
+    /// index plus [`MARKS`].
     queue: BinaryHeap<Reverse<(u64, usize)>>,
     /// Whether the first in the queue has been handed out.
     handed_out: bool,
@@ -73,12 +79,13 @@ impl Trace {
     }
 
     fn new(captures: Vec<Capture>, finder: Finder, following: bool) -> Result<Self> {
-        let (sources, lanes, queue) = Default::default();
+        let (sources, lanes, marks, queue) = Default::default();
         let mut trace = Self {
             captures,
             finder,
             sources,
             lanes,
+            marks,
             queue,
             handed_out: false,
             epoch_ns: None,
@@ -97,7 +104,7 @@ impl Trace {
         self.following = following;
         self.add_sources()?;
         self.queue.clear();
-        for index in 0..self.lanes.len() {
+        for index in (0..self.lanes.len()).chain(MARKS..MARKS + self.marks.len()) {
             if let Some(time) = self.fill(index)? {
                 self.queue.push(Reverse((time, index)));
             }
@@ -120,6 +127,7 @@ impl Trace {
                 let image = self.finder.find(&source, &capture.name().display().to_string())?;
                 let lane = |lane| LaneDecoder::new(self.sources.len(), number, lane, &source.boot);
                 self.lanes.extend((0..source.boot.layout.lanes).map(lane));
+                self.marks.push(MarkDecoder::new(self.sources.len(), number));
                 self.sources.push(TracedSource {
                     source,
                     image,
@@ -130,7 +138,11 @@ impl Trace {
             }
         }
         let starts: Vec<_> = self.sources.iter().map(|traced| self.start_unix_ns(traced)).collect();
-        self.epoch_ns = self.epoch_ns.or(starts.iter().flatten().min().copied());
+        // The application may have made marks before its first thread ran.
+        let marked = self.sources.iter().zip(&starts).filter(|(_, start)| start.is_some());
+        let marks = marked.filter_map(|(traced, _)| self.recording(traced).first_mark_ns);
+        let earliest = starts.iter().flatten().copied().chain(marks.map(i128::from)).min();
+        self.epoch_ns = self.epoch_ns.or(earliest);
         for (traced, start) in self.sources.iter_mut().zip(starts).skip(known) {
             let shift = start.zip(self.epoch_ns).map_or(0, |(start, epoch)| start - epoch);
             traced.shift_ns = shift.clamp(0, u64::MAX.into()) as u64;
@@ -145,6 +157,11 @@ impl Trace {
     /// The time of a lane's current record, after reading on if it has none.
     #[inline]
     fn fill(&mut self, index: usize) -> Result<Option<u64>> {
+        if let Some(source) = index.checked_sub(MARKS) {
+            let traced = &self.sources[source];
+            let epoch_ns = self.start_unix_ns(traced).and(self.epoch_ns);
+            return self.marks[source].fill(&mut self.captures[traced.capture], epoch_ns);
+        }
         let lane = &mut self.lanes[index];
         let source = &self.sources[lane.source()];
         lane.fill(&mut self.captures[source.capture], &source.image, !self.following)?;
@@ -157,7 +174,10 @@ impl Trace {
             return Ok(());
         };
         self.handed_out = false;
-        self.lanes[index].step();
+        match index.checked_sub(MARKS) {
+            Some(source) => self.marks[source].step(),
+            None => self.lanes[index].step(),
+        }
         match (self.fill(index)?, self.queue.peek_mut()) {
             (Some(time), Some(mut first)) => first.0.0 = time,
             (None, Some(first)) => drop(PeekMut::pop(first)),
@@ -181,6 +201,9 @@ impl Trace {
             return Ok(None);
         };
         self.handed_out = true;
+        if let Some(source) = index.checked_sub(MARKS) {
+            return Ok(self.marks[source].current().map(Item::Mark));
+        }
         let lane = &self.lanes[index];
         let TracedSource { image, shift_ns, .. } = &self.sources[lane.source()];
         Ok(lane.current().and_then(|record| {
@@ -193,6 +216,7 @@ impl Trace {
     pub fn skip_rest(&mut self, mut progress: impl FnMut(u64)) -> Result<()> {
         self.pass_handed_out()?;
         let mut read = self.bytes_read();
+        self.queue.retain(|&Reverse((_, index))| index < MARKS);
         while let Some(Reverse((_, index))) = self.queue.pop() {
             loop {
                 let before = self.lanes[index].bytes_read;
@@ -213,7 +237,7 @@ impl Trace {
     /// The present moment on the trace's time axis, if any source has a pair of clocks.
     #[doc(hidden)]
     pub fn now_ns(&self) -> Option<u64> {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_nanos().cast_signed();
+        let now = i128::from(crate::device::unix_ns());
         u64::try_from(now - self.epoch_ns?).ok()
     }
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::frame;
+use super::{frame, log};
 use crate::image::{Encoding, Field, Hint, Primitive, Schema, Site};
 use crate::text::lossless;
 
@@ -89,6 +89,11 @@ fn field_value<'a>(bytes: &mut &'a [u8], encoding: &'a Encoding) -> Option<(Valu
                 reader.value(schema).filter(|_| reader.bytes.is_empty())
             });
             (value.unwrap_or(Value::Bytes(kept)), cut)
+        }
+        Encoding::Constant(name) => (Value::Name(name), 0),
+        Encoding::Log(strings) => {
+            let (base, (frame, cut)) = (*bytes.split_off_first()?, frame::bounded(bytes)?);
+            (Value::Text(log::message(strings, base, frame, cut != 0).into()), cut)
         }
         Encoding::Backtrace => {
             let distances =

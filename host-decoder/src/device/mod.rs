@@ -1,22 +1,36 @@
 //! Reaches a ring's memory, and starts the `native` and `qemu` devices.
 
 mod attached;
+#[doc(hidden)]
+pub mod link;
+mod notes;
 mod process;
 mod qemu;
 mod registry;
 mod ring;
 mod settings;
 mod shared;
+mod snapshot;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
 pub use self::attached::Attached;
+pub use self::notes::{HostMark, HostObject, Notes, Phase};
 pub use self::process::{Board, Launch, Running};
-pub use self::registry::{Listing, Registration};
+pub use self::registry::{Listing, Registration, SubMode};
+pub(crate) use self::ring::BOOT_ID;
 pub use self::ring::{Boot, Layout, NewRing, SiteTable};
 pub use self::settings::{Classes, Policy, Settings};
-use crate::Result;
+pub use self::snapshot::Snapshot;
+use crate::{Error, ErrorKind, Result};
+
+/// Says whether to go on waiting for a device that has been silent for this long.
+pub type Patience = Arc<dyn Fn(Duration) -> bool + Send + Sync>;
 
 /// Memory that holds a ring at offset 0. Everything above this trait is the same for each device.
 pub trait Device {
@@ -30,6 +44,20 @@ pub trait Device {
     /// Copies bytes in, on the same terms.
     fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()>;
 
+    /// Makes several reads in this order, and appends their bytes to `out`.
+    fn read_many(&mut self, ranges: &[Range<usize>], out: &mut Vec<u8>) -> Result<()> {
+        ranges.iter().try_for_each(|range| {
+            let start = out.len();
+            out.resize(start + range.len(), 0);
+            self.read(range.start, &mut out[start..])
+        })
+    }
+
+    /// Whether a copy costs far more than its bytes, so that a reader should make few and large ones.
+    fn copies_are_dear(&self) -> bool {
+        false
+    }
+
     /// Whether stores show without a write-back, so that a lane that stands still can be read past
     /// what it has published.
     fn is_coherent(&self) -> bool {
@@ -41,17 +69,74 @@ pub trait Device {
         None
     }
 
-    /// The device's timer beside the host's wall clock, now.
+    /// The device's timer beside the host's wall clock, as lately as can be had.
     fn clock_pair(&mut self) -> Option<ClockPair> {
         None
     }
+
+    /// What the application has noted since the last call, or the first few thousand of it.
+    fn take_notes(&mut self) -> Result<Notes> {
+        Ok(Notes::default())
+    }
+
+    /// Tells a device that holds its start that a reader has made its settings.
+    fn announce_reader(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
+
+/// Implements [`Device`] for a type with a `memory` field and an ending of its own.
+macro_rules! forward_device {
+    ($device:ty, $ending:path) => {
+        const _: () = {
+            use std::ops::Range;
+
+            use $crate::Result;
+            use $crate::device::{ClockPair, Device, Ending, Notes};
+
+            impl Device for $device {
+                fn size(&self) -> usize {
+                    self.memory.size()
+                }
+                fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+                    self.memory.read(offset, bytes)
+                }
+                fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+                    self.memory.write(offset, bytes)
+                }
+                fn read_many(&mut self, ranges: &[Range<usize>], out: &mut Vec<u8>) -> Result<()> {
+                    self.memory.read_many(ranges, out)
+                }
+                fn copies_are_dear(&self) -> bool {
+                    self.memory.copies_are_dear()
+                }
+                fn is_coherent(&self) -> bool {
+                    self.memory.is_coherent()
+                }
+                fn ending(&mut self) -> Option<Ending> {
+                    $ending(self)
+                }
+                fn clock_pair(&mut self) -> Option<ClockPair> {
+                    self.memory.clock_pair()
+                }
+                fn take_notes(&mut self) -> Result<Notes> {
+                    self.memory.take_notes()
+                }
+                fn announce_reader(&mut self) -> Result<()> {
+                    self.memory.announce_reader()
+                }
+            }
+        };
+    };
+}
+
+use forward_device;
 
 /// How a device ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Ending {
-    /// Every thread came to its end.
+    /// Every thread came to its end, or the application closed its agent.
     Finished = 1,
     /// A thread panicked or trapped, or the device's process died.
     Failed = 2,
@@ -70,6 +155,15 @@ pub struct ClockPair {
     pub unix_ns: u64,
     /// How far apart the two may truly be.
     pub error_ns: u64,
+}
+
+/// The host's wall clock, in nanoseconds since 1970.
+pub(crate) fn unix_ns() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64)
+}
+
+fn unreachable_bytes(offset: usize, length: usize) -> Error {
+    Error::new(ErrorKind::Device, format!("cannot reach {length} bytes at {offset} of the ring"))
 }
 
 /// Reads `count` values in one copy.

@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 
 use dpa_wire::launch;
 use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
-use serde::{Deserialize, Serialize};
 
-use super::shared::{SharedMemory, device_over_shared_memory, monotonic_ns};
-use super::{Ending, Layout, NewRing, Settings, qemu};
+use super::shared::{SharedMemory, monotonic_ns};
+use super::{Ending, Layout, NewRing, Settings, forward_device, qemu};
 use crate::{Digest, Error, ErrorKind, Result};
 
 /// How long threads get to end by themselves, after a fault or a request to stop.
@@ -20,8 +19,7 @@ const GRACE: Duration = Duration::from_millis(500);
 const BOOT_TIME_OUT: Duration = Duration::from_secs(30);
 
 /// The devices that this crate runs itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Board {
     /// The kernel as threads of its own process.
@@ -158,7 +156,7 @@ pub struct Running {
     deadline: Option<Instant>,
 }
 
-device_over_shared_memory!(Running, Running::watch);
+forward_device!(Running, Running::watch);
 
 impl Running {
     /// Waits for the image to boot, and pairs its timer with the host's clock. It gives up early if

@@ -2,34 +2,85 @@
 //!
 //! A device's owner holds a lock on its entry. An entry that nobody holds is a dead owner's.
 
+use std::fmt;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::fd::AsRawFd;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Board, Launch, Running};
+use super::{Launch, Running};
 use crate::{Error, ErrorKind, Result};
 
 /// The name that stands for the oldest device.
 pub(super) const FIRST: &str = "first";
 
-/// A device's entry.
+/// How a listed device's ring is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SubMode {
+    /// In shared memory.
+    Dbuf,
+    /// Through its application's agent.
+    Comch,
+}
+
+impl fmt::Display for SubMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Dbuf { "DBUF" } else { "COMCH" })
+    }
+}
+
+/// A device's entry. An application with an earlier agent may have written it, so it only gains keys.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Listing {
     /// The name to attach by.
     pub name: String,
-    /// The kind of device.
-    pub board: Board,
-    /// The image's file.
-    pub image: PathBuf,
-    /// The device's process.
+    /// The name that its owner asked for, which another device may have had.
+    pub given_name: String,
+    /// The kind of device: `native`, `qemu` or `agent`.
+    pub kind: String,
+    /// The file that holds the image.
+    pub image: Option<PathBuf>,
+    /// The device's process, or the agent's.
     pub process: u32,
-    pub(super) memory: PathBuf,
+    /// That process's rank in its job.
+    pub rank: Option<u32>,
+    /// Without shared memory, there is a socket beside the entry.
+    pub(super) memory: Option<PathBuf>,
     started: SystemTime,
+}
+
+impl Listing {
+    fn new(name: &str, kind: &str, image: Option<&Path>, process: u32) -> Result<Self> {
+        let image = image.and_then(|image| std::path::absolute(image).ok());
+        Ok(Self {
+            name: check_name(name)?.to_owned(),
+            given_name: name.to_owned(),
+            kind: kind.to_owned(),
+            image: image.map(|image| image.to_string_lossy().into_owned().into()),
+            process,
+            rank: None,
+            memory: None,
+            started: SystemTime::now(),
+        })
+    }
+
+    /// The entry of this process's agent.
+    #[doc(hidden)]
+    pub fn of_agent(name: &str, image: Option<&Path>, rank: Option<u32>) -> Result<Self> {
+        Ok(Self { rank, ..Self::new(name, "agent", image, std::process::id())? })
+    }
+
+    /// How its ring is reached.
+    pub fn sub_mode(&self) -> SubMode {
+        if self.memory.is_some() { SubMode::Dbuf } else { SubMode::Comch }
+    }
 }
 
 /// Keeps a device listed until it is dropped.
@@ -44,41 +95,32 @@ pub struct Registration {
 impl Registration {
     /// Lists a device under `name`, or else under a free name made from its image's.
     pub fn new(name: Option<&str>, launch: &Launch, device: &Running) -> Result<Self> {
+        let stem = launch.image.file_stem().and_then(|stem| check_name(stem.to_str()?).ok());
+        let (wanted, kind) = (name.or(stem).unwrap_or("device"), launch.board.name());
+        let mut listing = Listing::new(wanted, kind, Some(&launch.image), device.process())?;
         let folder = Folder::lock()?;
-        let listed = folder.entries()?;
-        let free =
-            |name: &String| name != FIRST && listed.iter().all(|(other, _)| other.name != *name);
-        let name = match name {
-            Some(name) => Some(check_name(name)?.to_owned()).filter(free).ok_or_else(|| {
-                Error::new(ErrorKind::Usage, format!("the device name {name} is taken"))
-                    .with_help("give another with --name")
-            })?,
-            None => {
-                let stem =
-                    launch.image.file_stem().and_then(|stem| check_name(stem.to_str()?).ok());
-                let stem = stem.unwrap_or("device");
-                let mut names = (2..).map(|number| format!("{stem}-{number}"));
-                Some(stem.to_owned()).filter(free).or_else(|| names.find(free)).unwrap_or_default()
-            }
+        (listing.name, listing.memory) = (folder.free_name(wanted)?, Some(device.memory_path()));
+        if name.is_some_and(|name| name != listing.name) {
+            return Err(Error::new(ErrorKind::Usage, format!("the device name {wanted} is taken"))
+                .with_help("give another with --name"));
+        }
+        folder.add(listing)
+    }
+
+    /// Lists an agent under its name, with a number if that is taken, and makes its socket.
+    pub fn listen(mut listing: Listing) -> Result<(Self, UnixListener)> {
+        let folder = Folder::lock()?;
+        listing.name = folder.free_name(&listing.given_name)?;
+        let path = folder.socket(&listing.name);
+        let bind = || {
+            // An agent that died before it was listed may have left one.
+            let _ = fs::remove_file(&path);
+            let listener = UnixListener::bind(&path)?;
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o600))?;
+            listener.set_nonblocking(true).map(|()| listener)
         };
-        let path = folder.path.join(format!("{name}.json"));
-        let image = std::path::absolute(&launch.image).unwrap_or_default();
-        let listing = Listing {
-            name,
-            board: launch.board,
-            image: image.to_string_lossy().into_owned().into(),
-            process: device.process(),
-            memory: device.memory_path(),
-            started: SystemTime::now(),
-        };
-        let write = || {
-            let mut file = File::options().write(true).create_new(true).mode(0o600).open(&path)?;
-            file.lock()?;
-            file.write_all(&serde_json::to_vec(&listing)?)?;
-            Ok(file)
-        };
-        let held = write().map_err(|cause| failure(&folder.path, &cause))?;
-        Ok(Self { listing, path, _held: held })
+        let listener = bind().map_err(|cause| failure(&folder.path, &cause))?;
+        Ok((folder.add(listing)?, listener))
     }
 
     /// The entry.
@@ -89,9 +131,15 @@ impl Registration {
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        // If this fails, the next reader of the folder finds the entry unheld and removes it.
-        let _ = fs::remove_file(&self.path);
+        remove(&self.path);
     }
+}
+
+/// The socket goes first, while the entry still keeps its name from others. If this fails, the next
+/// reader of the folder finds the entry unheld and tries again.
+fn remove(entry: &Path) {
+    let _ = fs::remove_file(entry.with_extension("sock"));
+    let _ = fs::remove_file(entry);
 }
 
 fn check_name(name: &str) -> Result<&str> {
@@ -109,6 +157,13 @@ pub(super) fn list() -> Result<Vec<(Listing, File)>> {
     Folder::lock()?.entries()
 }
 
+/// Connects to an agent's socket.
+pub(super) fn connect(listing: &Listing) -> Result<io::Result<UnixStream>> {
+    let folder = Folder::lock()?;
+    // Connecting may wait, and the lock would hold up every other device meanwhile.
+    Ok(folder.locked.unlock().and_then(|()| UnixStream::connect(folder.socket(&listing.name))))
+}
+
 /// Whether an entry's owner still lives.
 pub(super) fn is_held(entry: &File) -> bool {
     entry.try_lock_shared().is_err()
@@ -117,7 +172,7 @@ pub(super) fn is_held(entry: &File) -> bool {
 /// The folder, locked so that adding an entry and tidying up cannot cross.
 struct Folder {
     path: PathBuf,
-    _locked: File,
+    locked: File,
 }
 
 impl Folder {
@@ -138,7 +193,33 @@ impl Folder {
             Ok(folder)
         };
         let locked = open().map_err(|cause| failure(&path, &cause))?;
-        Ok(Self { path, _locked: locked })
+        Ok(Self { path, locked })
+    }
+
+    /// A socket's path may have only 107 bytes, so this one goes by the open folder.
+    fn socket(&self, name: &str) -> PathBuf {
+        format!("/proc/self/fd/{}/{name}.sock", self.locked.as_raw_fd()).into()
+    }
+
+    fn free_name(&self, wanted: &str) -> Result<String> {
+        // Tidies up. A live entry that this version cannot read still has its name.
+        self.entries()?;
+        let free =
+            |name: &String| name != FIRST && !self.path.join(format!("{name}.json")).exists();
+        let numbered = (2..).map(|number| format!("{wanted}-{number}"));
+        Ok([wanted.to_owned()].into_iter().chain(numbered).find(free).unwrap_or_default())
+    }
+
+    fn add(&self, listing: Listing) -> Result<Registration> {
+        let path = self.path.join(format!("{}.json", listing.name));
+        let write = || {
+            let mut file = File::options().write(true).create_new(true).mode(0o600).open(&path)?;
+            file.lock()?;
+            file.write_all(&serde_json::to_vec(&listing)?)?;
+            Ok(file)
+        };
+        let held = write().map_err(|cause| failure(&self.path, &cause))?;
+        Ok(Registration { listing, path, _held: held })
     }
 
     fn entries(&self) -> Result<Vec<(Listing, File)>> {
@@ -151,7 +232,7 @@ impl Folder {
             // Its owner may have just removed it.
             let Ok(file) = File::open(&path) else { continue };
             if !is_held(&file) {
-                let _ = fs::remove_file(&path);
+                remove(&path);
             } else if let Ok(listing) = serde_json::from_reader(io::BufReader::new(&file)) {
                 live.push((listing, file));
             }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Device, Settings, read_one};
 use crate::{Digest, Error, ErrorKind, Result};
 
-const BOOT_ID: usize = offset_of!(Header, boot_id);
+pub(crate) const BOOT_ID: usize = offset_of!(Header, boot_id);
 /// Within these, no conversion of time overflows 128 bits.
 const RATES: RangeInclusive<u64> = 1_000..=1_000_000_000_000;
 
@@ -42,6 +42,21 @@ impl Layout {
         let layout = Self { lanes, chunks, chunk_size };
         layout.geometry().check().map_err(|limit| usage(limit.to_owned()))?;
         Ok(layout)
+    }
+
+    /// The largest ring of `lanes` whose whole size is at most `bytes`.
+    pub fn within(lanes: u32, bytes: u64) -> Result<Self> {
+        let usage = |message: String| Error::new(ErrorKind::Usage, message);
+        let least =
+            Geometry { lanes, chunks: Geometry::MIN_CHUNKS, chunk_size: Geometry::MIN_CHUNK_SIZE };
+        least.check().map_err(|limit| usage(limit.to_owned()))?;
+        if bytes < least.size() as u64 {
+            let needed = least.size();
+            return Err(usage(format!(
+                "{lanes} lanes need {needed} aligned bytes, and there are {bytes}"
+            )));
+        }
+        Self::share(lanes, bytes - least.slots(0) as u64)
     }
 
     /// The size of the whole ring: its chunks, its header and about 200 bytes a lane.
@@ -83,6 +98,8 @@ impl NewRing {
     pub fn write(&self, device: &mut dyn Device) -> Result<()> {
         let geometry = self.layout.geometry();
         check_fit(geometry, device).map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
+        check_rates(self.timer_hz, self.cycle_hz, true)
+            .map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
         let mut header = Header::new(geometry, self.timer_hz, self.cycle_hz);
         header.image_hash = self.image_hash.map_or([0; 32], |hash| hash.0);
         header.elf_sha256 = self.elf_sha256.map_or([0; 32], |hash| hash.0);
@@ -201,15 +218,18 @@ impl Boot {
             ));
         }
         self.layout.geometry().check()?;
-        let unmeasured = self.cycle_hz == 0 && self.site_table.is_none();
-        if !RATES.contains(&self.timer_hz) || !(RATES.contains(&self.cycle_hz) || unmeasured) {
-            return Err(format!(
-                "a timer at {} Hz and cycles at {} Hz: each rate must be 1 kHz to 1 THz",
-                self.timer_hz, self.cycle_hz
-            ));
-        }
-        Ok(())
+        check_rates(self.timer_hz, self.cycle_hz, self.site_table.is_none())
     }
+}
+
+/// A cycle rate of 0 stands for one that the device `may_measure`.
+fn check_rates(timer_hz: u64, cycle_hz: u64, may_measure: bool) -> Result<(), String> {
+    if RATES.contains(&timer_hz) && (RATES.contains(&cycle_hz) || (cycle_hz == 0 && may_measure)) {
+        return Ok(());
+    }
+    Err(format!(
+        "a timer at {timer_hz} Hz and cycles at {cycle_hz} Hz: each rate must be 1 kHz to 1 THz"
+    ))
 }
 
 fn read_boot_id(device: &mut dyn Device) -> Result<u64> {

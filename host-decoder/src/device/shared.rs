@@ -5,15 +5,14 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering, fence};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use dpa_wire::launch::{self, Launch};
 use memmap2::MmapRaw;
 use rustix::fs::{MemfdFlags, SealFlags};
 use rustix::time::{ClockId, clock_gettime};
 
-use super::{ClockPair, Device, Ending, read_one};
-use crate::{Error, ErrorKind, Result};
+use super::{ClockPair, Device, Ending, read_one, unix_ns, unreachable_bytes};
+use crate::Result;
 
 /// A mapping that holds a [`Launch`] and a ring.
 ///
@@ -66,12 +65,7 @@ impl SharedMemory {
             std::slice::from_raw_parts(self.map.as_ptr().add(launch::RING).cast(), self.size() / 8)
         };
         let words = ring.get(offset / 8..).and_then(|rest| rest.get(..length.div_ceil(8)));
-        words.filter(|_| offset.is_multiple_of(8)).ok_or_else(|| {
-            Error::new(
-                ErrorKind::Device,
-                format!("cannot reach {length} bytes at {offset} of the ring"),
-            )
-        })
+        words.filter(|_| offset.is_multiple_of(8)).ok_or_else(|| unreachable_bytes(offset, length))
     }
 
     pub(super) fn announce(&self, ending: Ending) {
@@ -126,7 +120,7 @@ impl Device for SharedMemory {
         let error_ns =
             Some(launch.paired_error.load(Ordering::Acquire)).filter(|&error| error != 0)?;
         let before = monotonic_ns();
-        let unix_ns = SystemTime::now().duration_since(UNIX_EPOCH).ok()?.as_nanos() as u64;
+        let unix_ns = unix_ns();
         let window = monotonic_ns() - before;
         let elapsed = before.saturating_sub(launch.paired_monotonic.load(Ordering::Relaxed));
         let ticks = u128::from(elapsed) * u128::from(timer_hz) / 1_000_000_000;
@@ -140,36 +134,3 @@ pub(super) fn monotonic_ns() -> u64 {
     let now = clock_gettime(ClockId::Monotonic);
     now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
 }
-
-/// Implements [`Device`] for a type with a `memory` field and an ending of its own.
-macro_rules! device_over_shared_memory {
-    ($device:ty, $ending:path) => {
-        impl $crate::device::Device for $device {
-            fn size(&self) -> usize {
-                self.memory.size()
-            }
-
-            fn read(&mut self, offset: usize, bytes: &mut [u8]) -> $crate::Result<()> {
-                self.memory.read(offset, bytes)
-            }
-
-            fn write(&mut self, offset: usize, bytes: &[u8]) -> $crate::Result<()> {
-                self.memory.write(offset, bytes)
-            }
-
-            fn is_coherent(&self) -> bool {
-                self.memory.is_coherent()
-            }
-
-            fn ending(&mut self) -> Option<$crate::device::Ending> {
-                $ending(self)
-            }
-
-            fn clock_pair(&mut self) -> Option<$crate::device::ClockPair> {
-                self.memory.clock_pair()
-            }
-        }
-    };
-}
-
-pub(super) use device_over_shared_memory;

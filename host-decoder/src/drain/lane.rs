@@ -16,7 +16,7 @@ pub(super) struct Plan {
 
 impl Plan {
     /// The bytes to copy: whole slots, then the published part of the last.
-    pub(super) fn length(self, geometry: Geometry) -> usize {
+    fn length(self, geometry: Geometry) -> usize {
         (self.end.sequence() - self.first) as usize * geometry.chunk_size as usize
             + self.end.used() as usize
     }

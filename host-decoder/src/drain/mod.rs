@@ -1,5 +1,6 @@
 //! Pulls a ring into a capture. It never decodes, and never writes to the device.
 
+mod batch;
 mod lane;
 mod ring;
 mod session;

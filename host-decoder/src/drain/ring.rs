@@ -1,23 +1,31 @@
 //! Reads one boot's ring, by separate reads in a fixed order: positions, chunks, positions, boot id.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use dpa_wire::control::Control;
 use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Status, Writer as LaneWriter};
 
-use super::lane::{Plan, Progress};
+use super::batch::Batch;
+use super::lane::Progress;
 use crate::Result;
 use crate::capture::{Counts, LaneCounts, Writer};
-use crate::device::{Boot, Device, read_all, read_one};
+use crate::device::{BOOT_ID, Boot, Device, read_all, read_one};
 
 /// About the most bytes copied between two looks at the positions. The longer a copy takes, the
 /// more of it a fast writer overtakes.
 const BATCH: usize = 1 << 20;
+/// Where copies are dear, two that are no further apart than this are made as one.
+const DEAR_GAP: usize = 64 << 10;
 
 /// The outcome of a pass over all lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Pass {
     Idle,
     /// There was something to copy, so there may be more.
     Busy,
+    /// A lane had much to copy, so a pause may cost events.
+    Behind,
     /// The ring now belongs to another boot.
     Restarted,
 }
@@ -45,37 +53,70 @@ impl RingReader {
         out: &mut Writer,
         ended: bool,
     ) -> Result<Pass> {
+        let geometry = self.geometry;
         let mut outcome = Pass::Idle;
-        let mut lanes = 0..self.geometry.lanes;
+        let mut lanes = 0..geometry.lanes;
         while !lanes.is_empty() {
-            let before = self.statuses(device)?;
+            let Some(before) = self.read(device, &[])? else { return Ok(Pass::Restarted) };
+            let mut batch = Batch::new(if device.copies_are_dear() { DEAR_GAP } else { 0 });
             let mut plans = Vec::new();
-            self.copy.clear();
-            while self.copy.len() < BATCH
+            while batch.length() < BATCH
                 && let Some(lane) = lanes.next()
             {
                 let (position, max_chunks) = (before[lane as usize].position, self.batch_chunks());
                 if let Some(plan) = self.lanes[lane as usize].plan(position, ended, max_chunks) {
-                    plans.push((lane, plan, self.copy.len()));
-                    self.copy_chunks(device, lane, plan)?;
+                    let start = geometry.slots(lane);
+                    let [first, wrapped] =
+                        plan.ranges(geometry).map(|range| start + range.start..start + range.end);
+                    // In order of address, so that neighbours can be joined.
+                    let wrapped = batch.add(wrapped);
+                    plans.push((lane, plan, batch.add(first), wrapped));
                 }
             }
-            // Read the positions again: the writers may have lapped us during the copy.
-            let after = if plans.is_empty() { before } else { self.statuses(device)? };
-            if !self.boot.is_current(device)? {
-                return Ok(Pass::Restarted);
+            if plans.is_empty() {
+                continue;
             }
-            for (lane, plan, start) in plans {
-                let copy = &self.copy[start..start + plan.length(self.geometry)];
+            // With the positions again: the writers may have lapped us during the copy.
+            let Some(after) = self.read(device, batch.ranges())? else {
+                return Ok(Pass::Restarted);
+            };
+            for (lane, plan, first, wrapped) in plans {
+                let copy: Cow<[u8]> = if wrapped.is_empty() {
+                    self.copy[first].into()
+                } else {
+                    [&self.copy[first], &self.copy[wrapped]].concat().into()
+                };
                 let pieces =
-                    self.lanes[lane as usize].accept(plan, copy, after[lane as usize].position);
+                    self.lanes[lane as usize].accept(plan, &copy, after[lane as usize].position);
                 out.pieces(self.source, lane, &pieces)?;
-                if !pieces.is_empty() || plan.first < plan.end.sequence() {
-                    outcome = Pass::Busy;
+                let whole = plan.end.sequence() - plan.first;
+                if whole >= u64::from(geometry.chunks / 4).clamp(1, self.batch_chunks()) {
+                    outcome = Pass::Behind;
+                } else if whole > 0 || !pieces.is_empty() {
+                    outcome = outcome.max(Pass::Busy);
                 }
             }
         }
         Ok(outcome)
+    }
+
+    /// Copies these ranges, then reads the lanes' statuses, then the boot id. Gives the statuses
+    /// unless the device has restarted.
+    fn read(
+        &mut self,
+        device: &mut dyn Device,
+        ranges: &[Range<usize>],
+    ) -> Result<Option<Vec<Status>>> {
+        let statuses = self.geometry.status(0)..self.geometry.status(self.geometry.lanes);
+        self.copy.clear();
+        device.read_many(
+            &[ranges, &[statuses.clone(), BOOT_ID..BOOT_ID + 8]].concat(),
+            &mut self.copy,
+        )?;
+        let (read, boot_id) =
+            self.copy[self.copy.len() - statuses.len() - 8..].split_at(statuses.len());
+        let statuses = read.chunks(size_of::<Status>()).map(bytemuck::pod_read_unaligned);
+        Ok((boot_id == self.boot.id.to_le_bytes()).then(|| statuses.collect()))
     }
 
     /// How many passes copy all that a ring can hold.
@@ -85,19 +126,6 @@ impl RingReader {
 
     fn batch_chunks(&self) -> u64 {
         BATCH as u64 / u64::from(self.geometry.chunk_size)
-    }
-
-    fn statuses(&self, device: &mut dyn Device) -> Result<Vec<Status>> {
-        read_all(device, self.geometry.status(0), self.geometry.lanes)
-    }
-
-    fn copy_chunks(&mut self, device: &mut dyn Device, lane: u32, plan: Plan) -> Result<()> {
-        for range in plan.ranges(self.geometry).into_iter().filter(|range| !range.is_empty()) {
-            let start = self.copy.len();
-            self.copy.resize(start + range.len(), 0);
-            device.read(self.geometry.slots(lane) + range.start, &mut self.copy[start..])?;
-        }
-        Ok(())
     }
 
     /// Lets the next pass take the unpublished events of lanes that have not moved since the last
@@ -119,7 +147,7 @@ impl RingReader {
         let claims: Vec<u64> = read_all(device, CLAIMS, self.geometry.lanes)?;
         let atomics: Atomics = read_one(device, ATOMICS)?;
         let control: Control = read_one(device, CONTROL)?;
-        let statuses = self.statuses(device)?;
+        let statuses = read_all::<Status>(device, self.geometry.status(0), self.geometry.lanes)?;
         let lanes = claims.iter().zip(statuses).zip(&self.lanes).map(|((&claim, status), lane)| {
             LaneCounts {
                 events: status.events.max(lane.events),

@@ -5,15 +5,21 @@ use std::time::{Duration, Instant};
 
 use super::ring::{Pass, RingReader};
 use crate::capture::{Counts, EndReason, Origin, Record, Source, Writer};
-use crate::device::{Boot, Device, Settings};
+use crate::device::link::MAX_NOTES;
+use crate::device::{Boot, ClockPair, Device, Notes, Settings};
 use crate::{Error, ErrorKind, Result};
 
 /// The pause after a pass that found nothing doubles from the first of these to the second.
 const PAUSES: (Duration, Duration) = (Duration::from_micros(200), Duration::from_millis(4));
+/// Where copies are dear, the pause after any pass that left no lane behind.
+const DEAR_PAUSE: Duration = Duration::from_millis(10);
 /// A lane that does not move for this long is read past what it has published.
 const STALL: Duration = Duration::from_millis(50);
 /// How often the counts and a pair of clocks are written, for a capture that may lose its end.
 const CHECKPOINT: Duration = Duration::from_secs(1);
+const NOTES_IN_BLOCK: usize = 1024;
+/// Enough for all that an agent keeps. An application may mark faster than its marks are taken.
+const NOTE_ROUNDS: usize = 16;
 
 /// Sees each boot before anything of it is written, and may refuse it.
 type Accept = Box<dyn FnMut(&Source) -> Result<()> + Send>;
@@ -34,6 +40,7 @@ struct Current {
     source: Source,
     reader: RingReader,
     settings: Option<Settings>,
+    clock_pair: Option<ClockPair>,
 }
 
 impl Session {
@@ -80,11 +87,15 @@ impl Session {
                     checkpoint = Instant::now();
                     self.checkpoint(device, false)?;
                 }
-                if self.poll(device)? {
-                    pause = PAUSES.0;
-                } else {
-                    thread::sleep(pause);
-                    pause = (pause * 2).min(PAUSES.1);
+                match self.step(device)? {
+                    Pass::Idle | Pass::Busy if device.copies_are_dear() => {
+                        thread::sleep(DEAR_PAUSE)
+                    }
+                    Pass::Idle => {
+                        thread::sleep(pause);
+                        pause = (pause * 2).min(PAUSES.1);
+                    }
+                    _ => pause = PAUSES.0,
                 }
             }
         };
@@ -98,10 +109,14 @@ impl Session {
 
     /// Makes one pass over the lanes, and says whether there may be more to take at once.
     pub fn poll(&mut self, device: &mut dyn Device) -> Result<bool> {
+        Ok(self.step(device)? != Pass::Idle)
+    }
+
+    fn step(&mut self, device: &mut dyn Device) -> Result<Pass> {
         self.begin_source(device, false)?;
-        let busy = self.pass(device, false)? != Pass::Idle;
-        self.out.flush()?;
-        Ok(busy)
+        let pass = self.pass(device, false)?;
+        self.note_host(device)?;
+        self.out.flush().map(|()| pass)
     }
 
     /// Takes all that the ring still holds, and ends the capture.
@@ -117,6 +132,7 @@ impl Session {
         self.check_writers(device, ended)?;
         self.note_settings(device)?;
         self.checkpoint(device, ended)?;
+        self.note_host(device)?;
         self.end_source(reason)
     }
 
@@ -149,7 +165,7 @@ impl Session {
         (self.accept)(&source)?;
         self.out.record(number, Record::Source(&source))?;
         self.counts = Counts::default();
-        self.current = Some(Current { number, source, reader, settings: None });
+        self.current = Some(Current { number, source, reader, settings: None, clock_pair: None });
         self.note_settings(device)?;
         self.note_clocks(device)
     }
@@ -182,7 +198,7 @@ impl Session {
         let (number, counts) = (current.number, current.reader.counts(device)?);
         for _ in 0..current.reader.passes_for_all() {
             match self.pass(device, ended)? {
-                Pass::Busy => {}
+                Pass::Busy | Pass::Behind => {}
                 Pass::Idle => break,
                 Pass::Restarted => return Ok(()),
             }
@@ -205,9 +221,27 @@ impl Session {
     }
 
     fn note_clocks(&mut self, device: &mut dyn Device) -> Result<()> {
-        match (&self.current, device.clock_pair()) {
-            (Some(current), Some(pair)) => self.out.record(current.number, Record::Clock(pair)),
-            _ => Ok(()),
+        let Some((current, pair)) = self.current.as_mut().zip(device.clock_pair()) else {
+            return Ok(());
+        };
+        if current.clock_pair.replace(pair) == Some(pair) {
+            return Ok(());
         }
+        self.out.record(current.number, Record::Clock(pair))
+    }
+
+    fn note_host(&mut self, device: &mut dyn Device) -> Result<()> {
+        let Some(current) = &self.current else { return Ok(()) };
+        for _ in 0..NOTE_ROUNDS {
+            let Notes { marks, objects, .. } = device.take_notes()?;
+            let blocks = objects.chunks(NOTES_IN_BLOCK).map(Record::Objects);
+            for block in blocks.chain(marks.chunks(NOTES_IN_BLOCK).map(Record::Marks)) {
+                self.out.record(current.number, block)?;
+            }
+            if marks.len().max(objects.len()) < MAX_NOTES {
+                break;
+            }
+        }
+        Ok(())
     }
 }

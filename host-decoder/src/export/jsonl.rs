@@ -1,9 +1,9 @@
-//! JSON Lines: one object for each event and gap.
+//! JSON Lines: one object for each event, gap and mark.
 
 use std::fmt::{self, Write};
 
 use super::{Format, push_number, shown_fields};
-use crate::decode::{Event, Item, Location, Pairing, Value};
+use crate::decode::{Event, Item, Location, Mark, Pairing, Place, Value};
 use crate::text::is_unsafe;
 
 /// The JSON Lines format of `docs/commands.md`.
@@ -19,7 +19,7 @@ impl Format for JsonLines {
         let place = item.place();
         let mut object = Object::open(out);
         push_number(object.key("source"), place.source);
-        push_number(object.key("lane"), place.lane);
+        or_null(object.key("lane"), Some(place.lane).filter(|&lane| lane != Place::HOST), number)?;
         push_number(object.key("seq"), place.seq);
         push_number(object.key("time_ns"), place.time_ns);
         match item {
@@ -40,6 +40,7 @@ impl Format for JsonLines {
                     inner.out.push('}');
                 }
             }
+            Item::Mark(mark) => write_mark(&mut object, mark)?,
             Item::Change(_) => {}
         }
         out.write_str("}\n")
@@ -64,6 +65,20 @@ impl<'a> Object<'a> {
         self.out.push_str(name);
         self.out.push_str("\":");
         self.out
+    }
+
+    fn timing(&mut self, pairing: Option<Pairing>, uncertain: bool) {
+        if let Some(duration) = pairing.and_then(Pairing::duration_ns) {
+            push_number(self.key("duration_ns"), duration);
+        }
+        let flags = [
+            ("overlaps", matches!(pairing, Some(Pairing::Overlapping(_)))),
+            ("unmatched", pairing == Some(Pairing::Unmatched)),
+            ("uncertain", uncertain),
+        ];
+        for (flag, _) in flags.into_iter().filter(|&(_, set)| set) {
+            self.key(flag).push_str("true");
+        }
     }
 
     fn location(
@@ -103,17 +118,7 @@ fn write_event(object: &mut Object, event: &Event) -> fmt::Result {
             |out, found| member(out, &found.field.name, &Value::Unsigned(found.cut.into())),
         )?;
     }
-    if let Some(Pairing::Nested(duration) | Pairing::Overlapping(duration)) = event.pairing() {
-        push_number(object.key("duration_ns"), duration);
-    }
-    let marks = [
-        ("overlaps", matches!(event.pairing(), Some(Pairing::Overlapping(_)))),
-        ("unmatched", event.pairing() == Some(Pairing::Unmatched)),
-        ("uncertain", event.is_uncertain()),
-    ];
-    for (mark, _) in marks.into_iter().filter(|&(_, set)| set) {
-        object.key(mark).push_str("true");
-    }
+    object.timing(event.pairing(), event.is_uncertain());
     if event.closes().next().is_some() {
         list(object.key("closes"), "[]", event.closes(), |out, span| string(out, &span.name))?;
     }
@@ -124,6 +129,18 @@ fn write_event(object: &mut Object, event: &Event) -> fmt::Result {
             object.location(frame.file.as_deref(), frame.line, frame.function.as_deref())?;
             write!(object.key("inlined"), "{}}}", frame.inlined)
         })?;
+    }
+    Ok(())
+}
+
+fn write_mark(object: &mut Object, mark: &Mark) -> fmt::Result {
+    push_number(object.key("thread"), mark.note.thread);
+    string(object.key("kind"), mark.note.phase.kind())?;
+    string(object.key("name"), &mark.note.name)?;
+    write!(object.key("fields"), "{{\"value\":{}}}", mark.note.value)?;
+    object.timing(mark.pairing, mark.uncertain);
+    if mark.lost_before != 0 {
+        push_number(object.key("lost_before"), mark.lost_before);
     }
     Ok(())
 }

@@ -8,7 +8,8 @@ use anstyle::{AnsiColor, Style};
 use dpa_wire::vocabulary::Kind;
 
 use super::{Format, Nanoseconds, shown_fields, text_value};
-use crate::decode::{Cause, Event, Gap, Item, Location, Pairing, Place};
+use crate::decode::{Cause, Event, Gap, Item, Location, Mark, Pairing, Place, Value};
+use crate::device::Phase;
 use crate::image::{Frame, Image, Site};
 use crate::printable;
 
@@ -30,7 +31,7 @@ pub struct Text {
     several_sources: bool,
     location_width: usize,
     /// The columns that depend only on the site, by source and id.
-    site_columns: HashMap<(usize, u16), String>,
+    site_columns: HashMap<(usize, u32), String>,
 }
 
 impl Text {
@@ -73,6 +74,7 @@ impl Text {
             time_ns % 1000,
             if uncertain { '?' } else { ' ' }
         )?;
+        let lane: &dyn fmt::Display = if lane == Place::HOST { &"host" } else { &lane };
         if self.several_sources {
             write!(out, "{:>6}", format!("{source}:{lane}"))
         } else {
@@ -109,17 +111,62 @@ impl Text {
         let edge = matches!(site.known_kind, Some(Kind::KernelEnter | Kind::KernelExit));
         let indent = event.depth() as usize + usize::from(event.kernel().is_some() && !edge);
         out.extend(std::iter::repeat_n("  ", indent.min(MAX_INDENT)));
+        if site.known_kind == Some(Kind::Log) {
+            return self.log(out, event);
+        }
         self.styled(out, class_style(site).bold(), format_args!("{sign}{}", printable(name)))?;
         for found in shown_fields(event) {
             out.push(' ');
             text_value::field(out, &found)?;
         }
-        self.pairing(out, event)?;
+        self.pairing(out, event.pairing())?;
+        let open: Vec<_> = event.closes().map(|span| printable(&span.name)).collect();
+        if !open.is_empty() {
+            self.styled(out, NOTICE, format_args!(" (closes {})", open.join(", ")))?;
+        }
         if event.is_crash() { self.backtrace(out, &event.backtrace()) } else { Ok(()) }
     }
 
-    fn pairing(&self, out: &mut String, event: &Event) -> fmt::Result {
-        match event.pairing() {
+    fn log(&self, out: &mut String, event: &Event) -> fmt::Result {
+        for found in event.fields() {
+            match &found.value {
+                Value::Name(level) => {
+                    let style = match *level {
+                        "error" => ALARM,
+                        "warn" => NOTICE,
+                        _ => Style::new().bold(),
+                    };
+                    self.styled(out, style, level.to_uppercase())?;
+                    out.push(' ');
+                }
+                Value::Text(message) => out.push_str(&printable(message)),
+                _ => text_value::field(out, &found)?,
+            }
+            if found.cut != 0 {
+                write!(out, " ({} B cut)", found.cut)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn mark(&self, out: &mut String, mark: &Mark) -> fmt::Result {
+        let (note, width) = (mark.note, self.location_width);
+        let sign = match note.phase {
+            Phase::Begin => "> ",
+            Phase::End => "< ",
+            Phase::Instant => "",
+        };
+        write!(out, "{:>7}  {:width$}  {:CLASS_WIDTH$}", note.thread, "", "mark")?;
+        self.styled(out, Style::new().bold(), format_args!("{sign}{}", printable(&note.name)))?;
+        write!(out, " value={}", note.value)?;
+        if mark.lost_before != 0 {
+            self.styled(out, NOTICE, format_args!(" ({} marks lost before it)", mark.lost_before))?;
+        }
+        self.pairing(out, mark.pairing)
+    }
+
+    fn pairing(&self, out: &mut String, pairing: Option<Pairing>) -> fmt::Result {
+        match pairing {
             Some(Pairing::Nested(duration)) => write!(out, " ({})", Nanoseconds(duration))?,
             Some(Pairing::Overlapping(duration)) => {
                 write!(out, " ({})", Nanoseconds(duration))?;
@@ -127,10 +174,6 @@ impl Text {
             }
             Some(Pairing::Unmatched) => self.styled(out, NOTICE, " (begin not seen)")?,
             None => {}
-        }
-        let open: Vec<_> = event.closes().map(|span| printable(&span.name)).collect();
-        if !open.is_empty() {
-            self.styled(out, NOTICE, format_args!(" (closes {})", open.join(", ")))?;
         }
         Ok(())
     }
@@ -199,10 +242,11 @@ impl Format for Text {
             self.styled(out, DIM, columns)?;
             out.push('\n');
         }
-        self.place(out, item.place(), matches!(item, Item::Event(event) if event.is_uncertain()))?;
+        self.place(out, item.place(), item.is_uncertain())?;
         match item {
             Item::Event(event) => self.event(out, event)?,
             Item::Gap(gap) => self.gap(out, gap)?,
+            Item::Mark(mark) => self.mark(out, mark)?,
             Item::Change(change) => {
                 self.styled(out, DIM, format_args!("{:9}now recording {}", "", change.settings))?
             }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -10,8 +11,10 @@ use object::read::elf::{ElfFile64, SectionHeader};
 use object::{LittleEndian, Object, ObjectSection, elf};
 use sha2::{Digest as _, Sha256};
 
+use super::derived::{Derived, Subject};
 use super::sites::{Site, Sites};
 use super::symbols::{self, Frame, Symbols};
+use super::{embedded, variables};
 use crate::device::Board;
 use crate::{Digest, Error, ErrorKind, Result};
 
@@ -59,17 +62,40 @@ pub struct Image {
     sites: Sites,
     /// Only backtraces need these, and DWARF is large.
     symbols: OnceLock<Symbols>,
+    derived: OnceLock<Derived>,
 }
 
 impl Image {
     /// Reads the image at `path`.
     pub fn open(path: &Path) -> Result<Self> {
-        let bytes = read(path).map_err(|cause| match cause.kind() {
-            io::ErrorKind::NotFound => {
-                Error::new(ErrorKind::Image, format!("there is no image {}", path.display()))
-            }
-            _ => Error::file("read", path, cause),
-        })?;
+        Self::parse(read(path)?, path)
+    }
+
+    /// Reads every instrumented image in the file at `path`: the file itself, or the RV64 images
+    /// that a host program, an object file, an archive or dpacc's container embeds.
+    pub fn open_all(path: &Path) -> Result<Vec<Self>> {
+        Self::parse_all(read(path)?, path)
+    }
+
+    /// As [`Self::open_all`], for bytes that errors call `path`. The result is never empty.
+    pub fn parse_all(bytes: Vec<u8>, path: &Path) -> Result<Vec<Self>> {
+        let embedded = embedded::find(&bytes).map(|inner| Self::parse(inner.to_vec(), path));
+        let embedded: Vec<_> = embedded.collect();
+        let is_elf = bytes.starts_with(&elf::ELFMAG);
+        let outer = if is_elf || !embedded::may_hold_images(&bytes) {
+            Self::parse(bytes, path)
+        } else {
+            Err(Error::new(ErrorKind::Image, format!("{} holds no RV64 image", path.display())))
+        };
+        let is_instrumented =
+            |image: &Result<Self>| image.as_ref().is_ok_and(|image| image.table.is_some());
+        let (good, bad): (Vec<_>, Vec<_>) =
+            embedded.into_iter().chain([outer]).partition(is_instrumented);
+        // With none that is instrumented, the first other says best what is wrong.
+        if good.is_empty() { bad.into_iter().take(1).collect() } else { good.into_iter().collect() }
+    }
+
+    fn parse(bytes: Vec<u8>, path: &Path) -> Result<Self> {
         let refuse =
             |kind, problem: String| Error::new(kind, format!("{} {problem}", path.display()));
         let damaged = |cause: object::Error| {
@@ -108,18 +134,26 @@ impl Image {
             let checksum =
                 site::checksum(data.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)));
             table = Some(Table { address, length: data.len() as u64, checksum });
-            sites = Sites::parse(
-                data,
-                &symbols::site_functions(&file, address..address.saturating_add(data.len() as u64)),
-            )
-            .map_err(|problem| {
+            sites = Sites::parse(data).map_err(|problem| {
                 refuse(ErrorKind::Image, format!("has a site table that {problem}"))
             })?;
+            name_functions(&mut sites, &file, address..address.saturating_add(data.len() as u64));
         }
         let (entry, hash) = (file.entry(), image_hash(&file).map_err(damaged)?);
         let elf_sha256 = Digest(Sha256::digest(&bytes).into());
-        let (path, symbols) = (path.to_owned(), OnceLock::new());
-        Ok(Self { path, bytes, architecture, entry, hash, elf_sha256, table, sites, symbols })
+        let (path, symbols, derived) = (path.to_owned(), OnceLock::new(), OnceLock::new());
+        Ok(Self {
+            path,
+            bytes,
+            architecture,
+            entry,
+            hash,
+            elf_sha256,
+            table,
+            sites,
+            symbols,
+            derived,
+        })
     }
 
     /// Where it was read from.
@@ -142,9 +176,10 @@ impl Image {
         self.elf_sha256
     }
 
-    /// Every place that records, the runtime's own too.
+    /// Every place that records: the runtime's own too, each defmt statement, and with C's function
+    /// tracing each function.
     pub fn sites(&self) -> impl Iterator<Item = &Site> {
-        self.sites.iter()
+        self.sites.iter().chain(self.derived().iter())
     }
 
     /// Fails for an image that holds no tracing.
@@ -158,7 +193,7 @@ impl Image {
             site::SECTION
         );
         Err(Error::new(ErrorKind::Image, problem)
-            .with_help("build it with dpa-runtime, and without that crate's feature `off`; `run --no-capture` runs it untraced"))
+            .with_help("build it with dpa-runtime or dpa_trace.h, and without `off` or DPA_TRACE_OFF; `run --no-capture` runs it untraced"))
     }
 
     /// The device that can run this image here.
@@ -171,7 +206,7 @@ impl Image {
             Architecture::Riscv64 => {
                 Err(refuse(format!("starts at {:#x}, and QEMU's harts at 0x80000000", self.entry))
                     .with_help(
-                        "link it with `-Clink-arg=-Tdpa-board.ld` in the target's rustflags",
+                        "link it with dpa-board.ld; in Rust, put `-Clink-arg=-Tdpa-board.ld` in the target's rustflags",
                     ))
             }
             other if other.to_string() == std::env::consts::ARCH => Ok(Board::Native),
@@ -181,8 +216,40 @@ impl Image {
         }
     }
 
-    pub(crate) fn site(&self, id: u16) -> Option<&Site> {
-        self.sites.get(id)
+    #[inline]
+    pub(crate) fn site(&self, id: u32) -> Option<&Site> {
+        self.sites.get(id).or_else(|| self.derived().get(id))
+    }
+
+    /// The site that a frame of this id was written by.
+    #[inline]
+    pub(crate) fn site_in_table(&self, id: u16) -> Option<&Site> {
+        self.sites.get(id.into())
+    }
+
+    /// The site of the function or defmt statement that a generic site's frame names.
+    pub(crate) fn specialize<'a>(&'a self, generic: &'a Site, subject: Subject) -> &'a Site {
+        self.derived().find(generic.id, subject).unwrap_or(generic)
+    }
+
+    fn derived(&self) -> &Derived {
+        self.derived.get_or_init(|| match (Elf::parse(&*self.bytes), self.table) {
+            (Ok(file), Some(table)) => {
+                Derived::new(&file, table.address, &self.sites, || self.symbols())
+            }
+            _ => Derived::default(),
+        })
+    }
+
+    fn symbols(&self) -> &Symbols {
+        self.symbols.get_or_init(|| {
+            Elf::parse(&*self.bytes).map(|file| Symbols::load(&file)).unwrap_or_default()
+        })
+    }
+
+    /// A path from DWARF, which is whole, as the image's sites spell it.
+    pub(crate) fn spell<'a>(&'a self, path: &'a str) -> &'a str {
+        self.sites.spell(path)
     }
 
     pub(super) fn bytes(&self) -> &[u8] {
@@ -192,11 +259,8 @@ impl Image {
     /// The frames at a return address given as a distance from the site table, innermost first.
     pub(crate) fn frames(&self, distance: i64) -> Vec<Frame> {
         let address = self.table.map_or(0, |table| table.address).wrapping_add_signed(distance);
-        let symbols = self.symbols.get_or_init(|| {
-            Elf::parse(&*self.bytes).map(|file| Symbols::load(&file)).unwrap_or_default()
-        });
         // The call, or the instruction that trapped, lies before that address.
-        symbols.frames(address.wrapping_sub(1))
+        self.symbols().frames(address.wrapping_sub(1))
     }
 }
 
@@ -209,18 +273,39 @@ impl fmt::Debug for Image {
     }
 }
 
-/// Reads no further than the first bytes of what is no ELF file.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+/// Reads no further than the first bytes of a file that can hold no image.
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        if !path.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let mut file = std::fs::File::open(path)?;
+        let mut bytes = Vec::new();
+        file.by_ref().take(8).read_to_end(&mut bytes)?;
+        if embedded::may_hold_images(&bytes) {
+            file.read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
+    };
+    read().map_err(|cause| match cause.kind() {
+        io::ErrorKind::NotFound => {
+            Error::new(ErrorKind::Image, format!("there is no image {}", path.display()))
+        }
+        _ => Error::file("read", path, cause),
+    })
+}
+
+fn name_functions(sites: &mut Sites, file: &Elf, table: Range<u64>) {
+    let by_symbol = symbols::site_functions(file, &table);
+    sites.name_functions(|offset| by_symbol.get(&table.start.wrapping_add(offset)).cloned());
+    // GCC's symbols leave the function out. Only a site in C has a file and no module.
+    if sites
+        .iter()
+        .any(|site| site.function.is_none() && site.module.is_empty() && !site.file.is_empty())
+    {
+        let found = variables::find(file, |address| table.contains(&address));
+        sites.name_functions(|offset| found.get(&table.start.wrapping_add(offset))?.scope.clone());
     }
-    let mut file = std::fs::File::open(path)?;
-    let mut bytes = Vec::new();
-    file.by_ref().take(4).read_to_end(&mut bytes)?;
-    if bytes == elf::ELFMAG {
-        file.read_to_end(&mut bytes)?;
-    }
-    Ok(bytes)
 }
 
 /// Hashes sections and not segments: a segment may hold the ELF header, which stripping changes.

@@ -1,8 +1,10 @@
 //! A site's fields: how each is encoded, and how it is to be shown.
 
+use std::sync::Arc;
+
 use dpa_wire::site::SEPARATOR;
 
-use super::{Primitive, Schema};
+use super::{Primitive, Schema, Strings};
 
 /// One named value of an event.
 #[derive(Clone, Debug)]
@@ -27,12 +29,18 @@ pub(crate) enum Encoding {
     /// Without a schema, the bytes are shown.
     Serde(Option<Schema>),
     Backtrace,
+    /// No bytes, and always this name.
+    Constant(&'static str),
+    /// A byte of the load bias, then a defmt frame as bytes.
+    Log(Arc<Strings>),
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Hint {
     None,
     Hex,
+    /// The address of a function, less the site table's.
+    Function,
     Names(Vec<(i128, String)>),
 }
 
@@ -53,6 +61,7 @@ impl Field {
         let hint = match (&encoding, &tokens[..]) {
             (Encoding::Serde(_), _) => Hint::None,
             (_, ["hex"]) => Hint::Hex,
+            (_, ["function"]) => Hint::Function,
             (_, ["enum", pairs @ ..]) => {
                 let pairs = pairs.as_chunks().0.iter();
                 Hint::Names(

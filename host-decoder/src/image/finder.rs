@@ -14,8 +14,8 @@ use crate::{Error, ErrorKind, Result};
 pub struct Finder {
     given: Vec<PathBuf>,
     store: Option<Store>,
-    /// The images that have matched a source.
-    opened: HashMap<PathBuf, Arc<Image>>,
+    /// The images of the files that have matched a source.
+    opened: HashMap<PathBuf, Vec<Arc<Image>>>,
 }
 
 impl Finder {
@@ -34,7 +34,11 @@ impl Finder {
     /// Offers only this image.
     pub fn only(image: Arc<Image>) -> Self {
         let path = image.path().to_owned();
-        Self { given: vec![path.clone()], store: None, opened: HashMap::from([(path, image)]) }
+        Self {
+            given: vec![path.clone()],
+            store: None,
+            opened: HashMap::from([(path, vec![image])]),
+        }
     }
 
     /// Finds and checks the image of a source that errors call `name`.
@@ -83,12 +87,12 @@ impl Finder {
     }
 
     fn try_file(&mut self, path: &Path, source: &Source, name: &str) -> Result<VerifiedImage> {
-        let image = match self.opened.get(path) {
-            Some(image) => Arc::clone(image),
-            None => Arc::new(Image::open(path)?),
+        let images = match self.opened.get(path) {
+            Some(images) => images.clone(),
+            None => Image::open_all(path)?.into_iter().map(Arc::new).collect(),
         };
-        let verified = VerifiedImage::new(Arc::clone(&image), source, name)?;
-        self.opened.insert(path.to_owned(), image);
+        let verified = VerifiedImage::among(&images, source, name)?;
+        self.opened.insert(path.to_owned(), images);
         if let Some(store) = &self.store {
             store.note_use(path);
         }

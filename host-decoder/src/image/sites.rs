@@ -1,11 +1,13 @@
 //! Parses the site table.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use dpa_wire::site::{ALIGN, BOOKKEEPING, Header, MAGIC, MAX_TABLE};
 use dpa_wire::vocabulary::{Class, Kind};
 
 use super::Field;
+use super::derived::Subject;
 
 /// One place in the source that records.
 ///
@@ -13,8 +15,8 @@ use super::Field;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Site {
-    /// The number by which frames name it.
-    pub id: u16,
+    /// Its number in the image. Frames name it by this, unless it is a function or a defmt statement.
+    pub id: u32,
     /// What its events mean, such as `event` or `wait_begin`.
     pub kind: String,
     /// The class, such as `sync` or `user`.
@@ -38,7 +40,9 @@ pub struct Site {
     pub(crate) known_class: Option<Class>,
     pub(crate) bookkeeping: bool,
     /// The same for the two sites of a span.
-    pub(crate) place: u16,
+    pub(crate) place: u32,
+    /// Whether each frame says which function or defmt statement it stands for.
+    pub(crate) is_generic: bool,
 }
 
 impl Site {
@@ -53,9 +57,8 @@ impl Site {
 pub(super) struct Sites(Vec<Option<Site>>);
 
 impl Sites {
-    /// `functions` names the function of the descriptor at each offset. The error completes "a
-    /// table that".
-    pub(super) fn parse(table: &[u8], functions: &HashMap<usize, String>) -> Result<Self, String> {
+    /// The error completes "a table that".
+    pub(super) fn parse(table: &[u8]) -> Result<Self, String> {
         if table.len() > MAX_TABLE {
             return Err(format!(
                 "takes {} bytes, and ids reach only {MAX_TABLE}: record at fewer places, or with shorter names",
@@ -71,21 +74,33 @@ impl Sites {
                 offset += ALIGN;
                 continue;
             }
-            let id = (offset / ALIGN) as u16;
+            let id = (offset / ALIGN) as u32;
             let (header, mut site) =
                 parse_site(id, rest).map_err(|problem| format!("{problem} at byte {offset}"))?;
-            site.function = functions.get(&offset).cloned();
             site.place = *places
                 .entry((site.name.clone(), site.file.clone(), site.line, header.column))
                 .or_insert(id);
-            sites[usize::from(id)] = Some(site);
+            sites[id as usize] = Some(site);
             offset += usize::from(header.length).next_multiple_of(ALIGN);
         }
         Ok(Self(sites))
     }
 
-    pub(super) fn get(&self, id: u16) -> Option<&Site> {
-        self.0.get(usize::from(id))?.as_ref()
+    pub(super) fn get(&self, id: u32) -> Option<&Site> {
+        self.0.get(id as usize)?.as_ref()
+    }
+
+    /// Gives a function to each site that lacks one, by the offset of its descriptor.
+    pub(super) fn name_functions(&mut self, function_at: impl Fn(u64) -> Option<String>) {
+        for site in self.0.iter_mut().flatten().filter(|site| site.function.is_none()) {
+            site.function = function_at(u64::from(site.id) * ALIGN as u64);
+        }
+    }
+
+    pub(super) fn spell<'a>(&'a self, path: &'a str) -> &'a str {
+        let spellings = self.iter().map(|site| site.file.as_str()).filter(|file| !file.is_empty());
+        let same = spellings.filter(|short| Path::new(path).ends_with(short));
+        same.max_by_key(|short| short.len()).unwrap_or(path)
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = &Site> {
@@ -93,7 +108,7 @@ impl Sites {
     }
 }
 
-fn parse_site(id: u16, bytes: &[u8]) -> Result<(Header, Site), String> {
+fn parse_site(id: u32, bytes: &[u8]) -> Result<(Header, Site), String> {
     const DAMAGED: &str = "is damaged";
     let header: Header =
         bytemuck::pod_read_unaligned(bytes.get(..size_of::<Header>()).ok_or(DAMAGED)?);
@@ -114,13 +129,16 @@ fn parse_site(id: u16, bytes: &[u8]) -> Result<(Header, Site), String> {
 
     let known_class = Class::parse(class);
     let category = known_class.and_then(Class::category);
+    let fields: Vec<_> =
+        fields.iter().map(|[name, ty, hint]| Field::parse(name, ty, hint)).collect();
     let site = Site {
         id,
         kind: kind.clone(),
         class: if category.is_some() { "user" } else { class }.to_owned(),
         category,
         name: name.clone(),
-        fields: fields.iter().map(|[name, ty, hint]| Field::parse(name, ty, hint)).collect(),
+        is_generic: Subject::of(&fields).is_some(),
+        fields,
         file: file.clone(),
         line: header.line,
         module: module.clone(),
@@ -146,7 +164,7 @@ mod tests {
     }
 
     fn parse(table: &[u8]) -> Result<Sites, String> {
-        Sites::parse(table, &HashMap::new())
+        Sites::parse(table)
     }
 
     #[test]

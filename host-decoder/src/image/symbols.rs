@@ -32,17 +32,30 @@ fn demangle(name: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(name))
 }
 
-/// The function of each descriptor, by its offset in the table. A descriptor is a static inside
-/// that function, so its symbol has the function's path, however the code was inlined.
-pub(super) fn site_functions(file: &Elf, table: Range<u64>) -> HashMap<usize, String> {
+/// The function of each descriptor, by its address. A descriptor is a static inside that function,
+/// so rustc and clang put the function's name in its symbol, however the code was inlined.
+pub(super) fn site_functions(file: &Elf, table: &Range<u64>) -> HashMap<u64, String> {
     let descriptors = file.symbols().filter(|symbol| table.contains(&symbol.address()));
     descriptors
         .filter_map(|symbol| {
             let path = demangle(symbol.name().ok()?);
-            let (function, _) = path.rsplit_once("::DPA_SITE")?;
-            Some(((symbol.address() - table.start) as usize, function.to_owned()))
+            let (function, _) = path.rsplit_once("::DPA_SITE").or(path.split_once(".dpa_site"))?;
+            Some((symbol.address(), function.to_owned()))
         })
         .collect()
+}
+
+pub(super) type Reader = EndianArcSlice<LittleEndian>;
+
+/// A section that is missing or cannot be read is empty.
+pub(super) fn load_dwarf(file: &Elf) -> gimli::Result<gimli::Dwarf<Reader>> {
+    gimli::Dwarf::load(|id| {
+        let data = file.section_by_name(id.name()).and_then(|section| {
+            let data = section.compressed_data().ok()?;
+            (data.uncompressed_size <= MAX_DEBUG_SECTION).then(|| data.decompress().ok())?
+        });
+        Ok(EndianArcSlice::new(Arc::from(data.unwrap_or_default()), LittleEndian))
+    })
 }
 
 #[derive(Default)]
@@ -51,7 +64,7 @@ pub(super) struct Symbols {
     /// In order of address.
     functions: Vec<(Range<u64>, String)>,
     /// It parses lazily, and so changes as it is read.
-    dwarf: Option<Mutex<addr2line::Context<EndianArcSlice<LittleEndian>>>>,
+    dwarf: Option<Mutex<addr2line::Context<Reader>>>,
 }
 
 impl Symbols {
@@ -68,19 +81,17 @@ impl Symbols {
             .collect();
         functions.sort_by_key(|(range, _)| range.start);
 
-        let dwarf = gimli::Dwarf::load(|id| {
-            let data = file.section_by_name(id.name()).and_then(|section| {
-                let data = section.compressed_data().ok()?;
-                (data.uncompressed_size <= MAX_DEBUG_SECTION).then(|| data.decompress().ok())?
-            });
-            Ok(EndianArcSlice::new(Arc::from(data.unwrap_or_default()), LittleEndian))
-        });
-        let dwarf = dwarf.and_then(addr2line::Context::from_dwarf).ok().map(Mutex::new);
+        let dwarf = load_dwarf(file).and_then(addr2line::Context::from_dwarf).ok().map(Mutex::new);
         Self {
             code: code.map(|section| span(section.address(), section.size())).collect(),
             functions,
             dwarf,
         }
+    }
+
+    /// Where each function starts.
+    pub(super) fn function_addresses(&self) -> impl Iterator<Item = u64> {
+        self.functions.iter().map(|(range, _)| range.start)
     }
 
     /// At least one frame, innermost first.

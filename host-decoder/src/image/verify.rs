@@ -14,6 +14,18 @@ pub(super) const HELP: &str = "pass the build that ran, or a folder that holds i
 pub struct VerifiedImage(Arc<Image>);
 
 impl VerifiedImage {
+    /// The first of a file's images that matches. There must be at least one to try.
+    pub(super) fn among(images: &[Arc<Image>], source: &Source, name: &str) -> Result<Self> {
+        let check = |image: &Arc<Image>| Self::new(Arc::clone(image), source, name);
+        check(&images[0]).or_else(|error| {
+            let others = &images[1..];
+            others.iter().find_map(|image| check(image).ok()).ok_or_else(|| {
+                let also = others.iter().map(|image| format!("also in it {}", image.hash()));
+                also.fold(error, Error::with_detail)
+            })
+        })
+    }
+
     /// Checks the loader's hash and the device's checksum of its site table, as far as the source
     /// has them. Errors call the source `name`.
     pub fn new(image: Arc<Image>, source: &Source, name: &str) -> Result<Self> {

@@ -6,7 +6,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use dpa_trace::capture::{Capture, Origin, Recording, Source};
 use dpa_trace::decode::{LaneTotals, Trace};
-use dpa_trace::device::Policy;
+use dpa_trace::device::{HostObject, Policy};
 use dpa_trace::export::Nanoseconds;
 use dpa_trace::{Digest, printable};
 use indicatif::{HumanBytes, HumanCount};
@@ -60,6 +60,7 @@ struct SourceReport {
     faults: u64,
     failed_claims: u64,
     end_reason: String,
+    objects: Vec<HostObject>,
     per_lane: Vec<LaneReport>,
     /// Each of the settings in turn, as text.
     #[serde(skip)]
@@ -237,6 +238,7 @@ impl SourceReport {
             end_reason: recording
                 .end_reason
                 .map_or(INCOMPLETE.to_owned(), |reason| reason.to_string()),
+            objects: recording.objects.clone(),
             per_lane,
             settings: recording.settings.iter().map(ToString::to_string).collect(),
         }
@@ -308,6 +310,8 @@ impl fmt::Display for SourceReport {
             )),
         )?;
         row(f, "settings", (!self.settings.is_empty()).then(|| self.settings.join("; then ")))?;
+        let objects = Some(self.objects.len() as u64).filter(|&objects| objects > 0);
+        row(f, "declared", objects.map(|objects| count(objects, "object") + " on the host"))?;
         row(f, "end", Some(&self.end_reason))?;
         writeln!(
             f,

@@ -1,0 +1,161 @@
+//! The agent as an application sees it.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use dpa_trace::device::{ClockPair, Ending, Listing, Phase};
+use dpa_trace::{Error, ErrorKind, Result};
+
+use crate::memory::Ring;
+use crate::notebook::Notebook;
+use crate::server::Server;
+use crate::{Config, DeviceMemory, Object, lock, save};
+
+/// The longest wait on the sockets, between two looks at the device's health and at the time.
+const TURN: Duration = Duration::from_millis(20);
+
+/// Keeps a ring listed, and serves it. Dropping it is a [`close`](Self::close) that tells nothing.
+pub struct Agent {
+    ring: u64,
+    save_path: PathBuf,
+    /// Apart from the server, so that a mark never waits for a copy.
+    notebook: Arc<Mutex<Notebook>>,
+    server: Arc<Mutex<Server>>,
+    thread: Option<(JoinHandle<()>, Arc<AtomicBool>)>,
+}
+
+impl Agent {
+    /// Formats the ring and lists the device.
+    pub fn open(config: &Config, memory: impl DeviceMemory) -> Result<Self> {
+        let (address, mut format) = config.ring()?;
+        let image = config.identify(&mut format)?;
+        let listing = Listing::of_agent(config.name, image.as_deref(), config.rank)?;
+        let default = format!("dpa-trace-{}-{}.dpt", listing.name, listing.process);
+        let save_path = save::choose(config.save_path.unwrap_or(default.as_ref()))?;
+        let mut ring = Ring { memory: Box::new(memory), address, size: format.layout.size() };
+        format.write(&mut ring)?;
+
+        let notebook = Arc::default();
+        let server = Arc::new(Mutex::new(Server::new(
+            ring,
+            listing,
+            Arc::clone(&notebook),
+            save_path.clone(),
+        )?));
+        let thread = config.own_thread.then(|| spawn(Arc::clone(&server))).transpose()?;
+        Ok(Self { ring: address, save_path, notebook, server, thread })
+    }
+
+    /// The ring's device address, for the kernel.
+    pub fn ring(&self) -> u64 {
+        self.ring
+    }
+
+    /// The file that the ring is to be saved in.
+    pub fn save_path(&self) -> &Path {
+        &self.save_path
+    }
+
+    /// Serves readers for this long, in place of a sleep; with no time, only what is already waiting.
+    /// It never waits for a reader. It also reports, once, an error that the agent's own thread met.
+    pub fn poll(&self, time: Duration) -> Result<()> {
+        self.serve_until(time, |_| false).map(drop)
+    }
+
+    /// Holds the start until a capture has attached and made its settings. Says whether one did
+    /// within this time.
+    pub fn wait_for_reader(&self, time: Duration) -> Result<bool> {
+        self.serve_until(time, |server| server.has_reader)
+    }
+
+    fn serve_until(&self, time: Duration, done: impl Fn(&Server) -> bool) -> Result<bool> {
+        let start = Instant::now();
+        loop {
+            let mut server = lock(&self.server);
+            if self.thread.is_none() {
+                server.serve();
+            }
+            server.failure.take().map_or(Ok(()), Err)?;
+            let left = time.saturating_sub(start.elapsed());
+            if done(&server) || left.is_zero() {
+                return Ok(done(&server));
+            }
+            let interests = self.thread.is_none().then(|| server.interests());
+            drop(server);
+            match interests {
+                Some(interests) => interests.wait(left.min(TURN)),
+                None => thread::sleep(left.min(TURN)),
+            }
+        }
+    }
+
+    /// Puts a moment of the host's on the trace's timeline. An end belongs to this thread's latest
+    /// begin of the same name. The agent keeps the last 65,536 marks, and 255 bytes of each name.
+    pub fn mark(&self, phase: Phase, name: &str, value: u64) {
+        lock(&self.notebook).mark(phase, name, value);
+    }
+
+    /// Names a device handle, and gives it a key that is the same in every process. Give a queue and
+    /// its completion queue the same key. There is room for 65,536.
+    pub fn declare(&self, handle: u64, object: Object, name: &str, key: u64) -> Result<()> {
+        lock(&self.notebook).declare(handle, object, name, key)
+    }
+
+    /// Pairs the device's timer with the host's real time. Marks, and the traces of other processes,
+    /// are placed by it.
+    pub fn clock_pair(&self, pair: ClockPair) {
+        lock(&self.notebook).clock_pair = Some(pair);
+    }
+
+    /// Saves the ring now, as that of a device that has failed. Its memory is not touched again.
+    pub fn device_failed(&self) -> Result<()> {
+        lock(&self.server).finish(Ending::Failed)
+    }
+
+    /// Saves the ring, unless that was done, and takes the device off the list. Readers go on from a
+    /// copy, so it does not wait for them.
+    pub fn close(mut self) -> Result<()> {
+        self.end()
+    }
+
+    fn end(&mut self) -> Result<()> {
+        if let Some((thread, stop)) = self.thread.take() {
+            stop.store(true, Ordering::Relaxed);
+            // If a callback panicked there, the ring can still be saved from here.
+            let _ = thread.join();
+        }
+        let mut server = lock(&self.server);
+        server.finish(Ending::Finished)?;
+        server.failure.take().map_or(Ok(()), Err)
+    }
+}
+
+impl Drop for Agent {
+    fn drop(&mut self) {
+        let _ = self.end();
+    }
+}
+
+impl std::fmt::Debug for Agent {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Agent").field("ring", &self.ring).finish_non_exhaustive()
+    }
+}
+
+fn spawn(server: Arc<Mutex<Server>>) -> Result<(JoinHandle<()>, Arc<AtomicBool>)> {
+    let stop = Arc::new(AtomicBool::new(false));
+    let stopped = Arc::clone(&stop);
+    let thread = thread::Builder::new().name("dpa-trace-agent".to_owned()).spawn(move || {
+        while !stopped.load(Ordering::Relaxed) {
+            let interests = lock(&server).interests();
+            interests.wait(TURN);
+            lock(&server).serve();
+        }
+    });
+    let failed =
+        |cause| Error::new(ErrorKind::Device, format!("cannot start the agent's thread: {cause}"));
+    Ok((thread.map_err(failed)?, stop))
+}

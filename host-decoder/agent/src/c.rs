@@ -1,0 +1,291 @@
+//! The functions of `include/dpa_trace_agent.h`, which documents them and what their callers promise.
+
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
+use std::time::Duration;
+use std::{io, ptr, slice};
+
+use crate::{
+    Agent, Classes, ClockPair, Config, DeviceMemory, Error, ErrorKind, Object, Phase, Policy,
+    Result,
+};
+
+const OK: c_int = 0;
+const TIMED_OUT: c_int = 1;
+const INTERNAL: c_int = 6;
+
+const OWN_THREAD: u32 = 1;
+const CRIT: u32 = 2;
+const STOP_WHEN_FULL: u32 = 4;
+const EAGER: u32 = 8;
+const FREEZE_ON_FAULT: u32 = 16;
+const HAS_RANK: u32 = 32;
+
+type Transfer<Bytes> = unsafe extern "C" fn(*mut c_void, u64, Bytes, usize) -> c_int;
+type Check = unsafe extern "C" fn(*mut c_void) -> c_int;
+
+#[repr(C)]
+struct CConfig {
+    address: u64,
+    size: u64,
+    timer_hz: u64,
+    cycle_hz: u64,
+    lanes: u32,
+    flags: u32,
+    read: Option<Transfer<*mut u8>>,
+    write: Option<Transfer<*const u8>>,
+    has_failed: Option<Check>,
+    context: *mut c_void,
+    image: *const u8,
+    image_size: usize,
+    image_path: *const c_char,
+    name: *const c_char,
+    save_path: *const c_char,
+    rank: u32,
+}
+
+struct CAgent {
+    agent: Agent,
+    save_path: CString,
+}
+
+struct Callbacks {
+    read: Transfer<*mut u8>,
+    write: Transfer<*const u8>,
+    has_failed: Option<Check>,
+    context: *mut c_void,
+}
+
+// SAFETY: the header says from which threads the callbacks are made.
+unsafe impl Send for Callbacks {}
+
+fn status(callback: &str, code: c_int) -> io::Result<()> {
+    if code == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::other(format!("the {callback} callback returned {code}")))
+    }
+}
+
+impl DeviceMemory for Callbacks {
+    fn read(&mut self, address: u64, to: &mut [u8]) -> io::Result<()> {
+        // SAFETY: the application gave this function for such a call.
+        status("read", unsafe { (self.read)(self.context, address, to.as_mut_ptr(), to.len()) })
+    }
+
+    fn write(&mut self, address: u64, from: &[u8]) -> io::Result<()> {
+        // SAFETY: as for reading.
+        status("write", unsafe { (self.write)(self.context, address, from.as_ptr(), from.len()) })
+    }
+
+    fn has_failed(&mut self) -> bool {
+        // SAFETY: as for reading.
+        self.has_failed.is_some_and(|has_failed| unsafe { has_failed(self.context) } != 0)
+    }
+}
+
+thread_local! {
+    static MESSAGE: RefCell<CString> = RefCell::default();
+}
+
+/// Turns an error or a panic into a code and this thread's message.
+fn guarded(call: impl FnOnce() -> Result<c_int>) -> c_int {
+    let (code, message) = match panic::catch_unwind(AssertUnwindSafe(call)) {
+        Ok(Ok(code)) => return code,
+        Ok(Err(error)) => {
+            let parts = error.details().iter().map(String::as_str).chain(error.help());
+            (error.kind() as c_int, parts.fold(error.to_string(), |all, part| all + "; " + part))
+        }
+        Err(_) => (INTERNAL, "the agent has met a bug of its own".to_owned()),
+    };
+    let message = CString::new(dpa_trace::printable(&message).into_owned()).unwrap_or_default();
+    // A thread that is ending has no place for it.
+    let _ = MESSAGE.try_with(|last| last.replace(message));
+    code
+}
+
+fn wrong(problem: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Usage, problem)
+}
+
+/// The same for a function of an agent, which C may pass as NULL.
+fn on_agent(agent: Option<&CAgent>, call: impl FnOnce(&Agent) -> Result<()>) -> c_int {
+    guarded(|| call(&agent.ok_or_else(|| wrong("the agent is NULL"))?.agent).map(|()| OK))
+}
+
+fn choose<T: Copy>(what: &str, number: c_int, among: &[T]) -> Result<T> {
+    let chosen = usize::try_from(number).ok().and_then(|number| among.get(number));
+    chosen.copied().ok_or_else(|| wrong(format!("{number} is no {what}")))
+}
+
+/// # Safety
+///
+/// `text` is null, or a C string that outlives the result.
+unsafe fn text<'a>(text: *const c_char) -> Option<&'a OsStr> {
+    // SAFETY: the caller's promise.
+    (!text.is_null()).then(|| OsStr::from_bytes(unsafe { CStr::from_ptr(text) }.to_bytes()))
+}
+
+/// # Safety
+///
+/// The pointers in `given` are as the header describes them.
+unsafe fn open(given: &CConfig) -> Result<CAgent> {
+    let has = |flag: u32| given.flags & flag != 0;
+    if given.flags >= HAS_RANK << 1 {
+        return Err(wrong(format!("this agent does not know all of the flags {:#x}", given.flags)));
+    }
+    let (read, write) = given
+        .read
+        .zip(given.write)
+        .ok_or_else(|| wrong("the read or the write callback is NULL"))?;
+    let end = given
+        .address
+        .checked_add(given.size)
+        .ok_or_else(|| wrong("the block ends past the last address"))?;
+    if given.image_size > isize::MAX as usize || given.image.is_null() != (given.image_size == 0) {
+        return Err(wrong("give both `image` and `image_size`, or neither"));
+    }
+    // SAFETY: the caller's promise.
+    let (image, [image_path, name, save_path]) = unsafe {
+        let image =
+            (!given.image.is_null()).then(|| slice::from_raw_parts(given.image, given.image_size));
+        (image, [given.image_path, given.name, given.save_path].map(|given| text(given)))
+    };
+    let name = name.map(OsStr::to_string_lossy);
+
+    let mut config = Config::new(given.address..end, given.lanes, given.timer_hz, given.cycle_hz);
+    (config.image, config.image_path, config.save_path) =
+        (image, image_path.map(Path::new), save_path.map(Path::new));
+    config.name = name.as_deref().unwrap_or(config.name);
+    (config.rank, config.own_thread) = (has(HAS_RANK).then_some(given.rank), has(OWN_THREAD));
+    config.settings.classes = if has(CRIT) { Classes::CRIT } else { Classes::TRACE };
+    config.settings.policy = if has(STOP_WHEN_FULL) { Policy::Stop } else { Policy::Wrap };
+    (config.settings.eager, config.settings.freeze_on_fault) = (has(EAGER), has(FREEZE_ON_FAULT));
+    let agent = Agent::open(
+        &config,
+        Callbacks { read, write, has_failed: given.has_failed, context: given.context },
+    )?;
+    let save_path = CString::new(agent.save_path().as_os_str().as_bytes()).unwrap_or_default();
+    Ok(CAgent { agent, save_path })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dpa_agent_open_sized(
+    config: *const CConfig,
+    size: usize,
+    agent: *mut *mut CAgent,
+) -> c_int {
+    guarded(|| {
+        if agent.is_null() {
+            return Err(wrong("the place for the agent is NULL"));
+        }
+        // SAFETY: it points to a pointer, which may not have been set.
+        unsafe { agent.write(ptr::null_mut()) };
+        if config.is_null() {
+            return Err(wrong("the configuration is NULL"));
+        }
+        // The structure only grows, so a later agent will take this size too.
+        if size != size_of::<CConfig>() {
+            return Err(wrong("the header is of another version than this library"));
+        }
+        // SAFETY: it has the size of a configuration, and the header says what its pointers are.
+        unsafe { agent.write(Box::into_raw(Box::new(open(&*config)?))) };
+        Ok(OK)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dpa_agent_ring(agent: Option<&CAgent>) -> u64 {
+    agent.map_or(0, |agent| agent.agent.ring())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dpa_agent_poll(agent: Option<&CAgent>, milliseconds: u32) -> c_int {
+    let time = Duration::from_millis(milliseconds.into());
+    if agent.is_none() {
+        // It stands in for a sleep, also in an application that runs untraced.
+        std::thread::sleep(time);
+    }
+    on_agent(agent, |agent| agent.poll(time))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dpa_agent_wait_for_reader(agent: Option<&CAgent>, milliseconds: u32) -> c_int {
+    let mut came = true;
+    let time = Duration::from_millis(milliseconds.into());
+    let code = on_agent(agent, |agent| agent.wait_for_reader(time).map(|reader| came = reader));
+    if came { code } else { TIMED_OUT }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dpa_agent_mark(
+    agent: Option<&CAgent>,
+    phase: c_int,
+    name: *const c_char,
+    value: u64,
+) -> c_int {
+    on_agent(agent, |agent| {
+        let phase = choose("phase", phase, &[Phase::Instant, Phase::Begin, Phase::End])?;
+        // SAFETY: the header asks for a C string.
+        let name = unsafe { text(name) }.ok_or_else(|| wrong("the mark's name is NULL"))?;
+        agent.mark(phase, &name.to_string_lossy(), value);
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn dpa_agent_declare(
+    agent: Option<&CAgent>,
+    handle: u64,
+    object: c_int,
+    name: *const c_char,
+    key: u64,
+) -> c_int {
+    use Object::{Channel, CompletionQueue, Queue, SyncEvent, Thread};
+    on_agent(agent, |agent| {
+        let object = choose(
+            "kind of object",
+            object,
+            &[SyncEvent, Queue, CompletionQueue, Channel, Thread],
+        )?;
+        // SAFETY: the header asks for a C string.
+        let name = unsafe { text(name) }.ok_or_else(|| wrong("the object's name is NULL"))?;
+        agent.declare(handle, object, &name.to_string_lossy(), key)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dpa_agent_clock_pair(
+    agent: Option<&CAgent>,
+    timer: u64,
+    unix_ns: u64,
+    error_ns: u64,
+) -> c_int {
+    on_agent(agent, |agent| {
+        agent.clock_pair(ClockPair { timer, unix_ns, error_ns });
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dpa_agent_device_failed(agent: Option<&CAgent>) -> c_int {
+    on_agent(agent, Agent::device_failed)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dpa_agent_close(agent: Option<Box<CAgent>>) -> c_int {
+    guarded(|| agent.map_or(Ok(()), |agent| agent.agent.close()).map(|()| OK))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dpa_agent_save_path(agent: Option<&CAgent>) -> *const c_char {
+    agent.map_or(c"", |agent| &agent.save_path).as_ptr()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dpa_agent_error() -> *const c_char {
+    MESSAGE.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}

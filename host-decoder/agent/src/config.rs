@@ -1,0 +1,98 @@
+//! What an application tells its agent at the start.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use dpa_trace::device::{Layout, NewRing, Settings};
+use dpa_trace::image::{Image, Store};
+use dpa_trace::{Error, ErrorKind, Result};
+
+/// How to set up an agent.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config<'a> {
+    /// The block of device memory. It need be neither aligned nor zeroed.
+    pub block: Range<u64>,
+    /// One for each thread that runs at once, from 1 to 4096. They share the block.
+    pub lanes: u32,
+    /// The rate of the device's timer.
+    pub timer_hz: u64,
+    /// The rate of its cycle counters.
+    pub cycle_hz: u64,
+    /// The bytes of the device's image, or of anything that embeds it. Without them, the file at
+    /// `image_path`; and without that, this program.
+    pub image: Option<&'a [u8]>,
+    /// Where the image lies.
+    pub image_path: Option<&'a Path>,
+    /// The name that `capture --device` takes, such as `mlx5_0`.
+    pub name: &'a str,
+    /// This process's rank in its job.
+    pub rank: Option<u32>,
+    /// The ring's first settings.
+    pub settings: Settings,
+    /// Where the ring is saved: by default `dpa-trace-NAME-PID.dpt` in the current folder. If that
+    /// file exists, the name gains a number.
+    pub save_path: Option<&'a Path>,
+    /// Whether the agent serves readers on a thread of its own, and not only within
+    /// [`poll`](crate::Agent::poll).
+    pub own_thread: bool,
+}
+
+impl Config<'_> {
+    /// An agent named `dpa` in TRACE mode, for the image that this program embeds.
+    pub fn new(block: Range<u64>, lanes: u32, timer_hz: u64, cycle_hz: u64) -> Self {
+        let (image, image_path, rank, settings, save_path, own_thread) = Default::default();
+        Self {
+            block,
+            lanes,
+            timer_hz,
+            cycle_hz,
+            image,
+            image_path,
+            name: "dpa",
+            rank,
+            settings,
+            save_path,
+            own_thread,
+        }
+    }
+
+    /// The ring's address, and what to write there but the image's identity.
+    pub(crate) fn ring(&self) -> Result<(u64, NewRing)> {
+        let usage = |problem: &str| Error::new(ErrorKind::Usage, problem);
+        let address = self.block.start.checked_next_multiple_of(dpa_wire::ring::LINE as u64);
+        let address = address
+            .filter(|&address| address != 0)
+            .ok_or_else(|| usage("the block has no address"))?;
+        let layout = Layout::within(self.lanes, self.block.end.saturating_sub(address))?;
+        if self.cycle_hz == 0 {
+            return Err(usage("the rate of the cycle counters is not set"));
+        }
+        let mut ring = NewRing::new(layout, self.timer_hz, self.cycle_hz);
+        ring.settings = self.settings;
+        Ok((address, ring))
+    }
+
+    /// Names the image in `ring`, and gives the file that holds it.
+    ///
+    /// Of several images, only the device knows which runs. The ring then names none, and a reader
+    /// goes by the site table.
+    pub(crate) fn identify(&self, ring: &mut NewRing) -> Result<Option<PathBuf>> {
+        let own = || std::env::current_exe().ok().filter(|_| self.image.is_none());
+        let path = self.image_path.map(Path::to_owned).or_else(own);
+        let images = match (self.image, &path) {
+            (Some(bytes), _) => Image::parse_all(bytes.to_vec(), "the agent's image".as_ref())?,
+            (None, Some(path)) => Image::open_all(path)?,
+            (None, None) => {
+                return Err(Error::new(ErrorKind::Image, "cannot find this program's file"));
+            }
+        };
+        images[0].require_sites()?;
+        if let [image] = &images[..] {
+            (ring.image_hash, ring.elf_sha256) = (Some(image.hash()), Some(image.elf_sha256()));
+            // Without the store, decoding merely needs `--elf-file`.
+            let _ = Store::of_user().map(|store| store.keep(image));
+        }
+        Ok(path)
+    }
+}

@@ -1,0 +1,68 @@
+//! The ring, through the application's copies.
+
+use std::io;
+
+use dpa_trace::device::Device;
+use dpa_trace::{Error, ErrorKind, Result};
+
+/// Copies between the host and the device. The agent makes one call at a time.
+///
+/// A copy may take its bytes in any order, but each aligned 8 whole. Addresses and lengths are
+/// multiples of 8.
+pub trait DeviceMemory: Send + 'static {
+    /// Copies from a device address.
+    fn read(&mut self, address: u64, to: &mut [u8]) -> io::Result<()>;
+
+    /// Copies to a device address.
+    fn write(&mut self, address: u64, from: &[u8]) -> io::Result<()>;
+
+    /// Asked ten times a second. True acts as [`Agent::device_failed`](crate::Agent::device_failed).
+    fn has_failed(&mut self) -> bool {
+        false
+    }
+}
+
+pub(crate) struct Ring {
+    pub memory: Box<dyn DeviceMemory>,
+    pub address: u64,
+    pub size: usize,
+}
+
+impl Ring {
+    /// A reader chooses the range, and the application's other memory is none of its business.
+    fn address_of(&self, offset: usize, length: usize) -> Result<u64> {
+        let within = offset.checked_add(length).is_some_and(|end| end <= self.size);
+        if !within || !(offset | length).is_multiple_of(8) {
+            let problem = format!("{length} bytes at {offset} are not whole words of the ring");
+            return Err(Error::new(ErrorKind::Usage, problem));
+        }
+        Ok(self.address + offset as u64)
+    }
+}
+
+fn failure(verb: &str, length: usize, address: u64, cause: &io::Error) -> Error {
+    Error::new(
+        ErrorKind::Device,
+        format!("cannot {verb} {length} bytes at {address:#x} of the device: {cause}"),
+    )
+}
+
+impl Device for Ring {
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let address = self.address_of(offset, bytes.len())?;
+        self.memory
+            .read(address, bytes)
+            .map_err(|cause| failure("read", bytes.len(), address, &cause))
+    }
+
+    fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+        let address = self.address_of(offset, bytes.len())?;
+        self.memory
+            .write(address, bytes)
+            .map_err(|cause| failure("write", bytes.len(), address, &cause))
+    }
+}

@@ -1,0 +1,194 @@
+//! Answers readers from the ring, and at the end leaves it to them.
+
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use dpa_trace::device::link::{self, Answer, LastWord, MAX_NOTES, MAX_READ, Request};
+use dpa_trace::device::{Device, Ending, Listing, Registration, Snapshot};
+use dpa_trace::{Error, ErrorKind, Result};
+use rustix::event::{PollFd, PollFlags};
+
+use crate::connection::Connection;
+use crate::memory::Ring;
+use crate::notebook::Notebook;
+use crate::{lock, save};
+
+const MAX_READERS: usize = 16;
+/// How often the application is asked whether its device has failed.
+const HEALTH_CHECK: Duration = Duration::from_millis(100);
+
+pub(crate) struct Server {
+    /// Gone once the ring has been saved.
+    ring: Option<Ring>,
+    ring_size: usize,
+    notebook: Arc<Mutex<Notebook>>,
+    save_path: PathBuf,
+    listener: Arc<UnixListener>,
+    registration: Registration,
+    connections: Vec<Connection>,
+    last_word: LastWord,
+    checked: Instant,
+    /// Whether a reader has made its settings.
+    pub has_reader: bool,
+    /// The first error that the application has not been told of.
+    pub failure: Option<Error>,
+}
+
+/// The sockets to wait on, which can be done without the server.
+pub(crate) struct Interests(Vec<(Arc<dyn AsFd + Send + Sync>, PollFlags)>);
+
+impl Interests {
+    pub(crate) fn wait(&self, at_most: Duration) {
+        let sockets =
+            self.0.iter().map(|(socket, flags)| PollFd::from_borrowed_fd(socket.as_fd(), *flags));
+        // An interruption only ends the wait early.
+        let _ =
+            rustix::event::poll(&mut sockets.collect::<Vec<_>>(), at_most.try_into().ok().as_ref());
+    }
+}
+
+impl Server {
+    pub(crate) fn new(
+        ring: Ring,
+        listing: Listing,
+        notebook: Arc<Mutex<Notebook>>,
+        save_path: PathBuf,
+    ) -> Result<Self> {
+        let last_word = LastWord::new().map_err(|cause| cannot_leave(&cause))?;
+        let (registration, listener) = Registration::listen(listing)?;
+        Ok(Self {
+            ring_size: ring.size,
+            ring: Some(ring),
+            notebook,
+            save_path,
+            listener: Arc::new(listener),
+            registration,
+            connections: Vec::new(),
+            last_word,
+            checked: Instant::now(),
+            has_reader: false,
+            failure: None,
+        })
+    }
+
+    pub(crate) fn interests(&self) -> Interests {
+        let readers = self
+            .connections
+            .iter()
+            .map(Connection::interest)
+            .map(|(socket, flags)| (socket as _, flags));
+        Interests(readers.chain([(Arc::clone(&self.listener) as _, PollFlags::IN)]).collect())
+    }
+
+    /// Does what is waiting: at most one request of each reader.
+    pub(crate) fn serve(&mut self) {
+        if self.checked.elapsed() >= HEALTH_CHECK {
+            self.checked = Instant::now();
+            if self.ring.as_mut().is_some_and(|ring| ring.memory.has_failed()) {
+                let saved = self.finish(Ending::Failed);
+                self.failure = self.failure.take().or(saved.err());
+            }
+        }
+        self.accept();
+        let mut connections = std::mem::take(&mut self.connections);
+        connections
+            .retain_mut(|connection| connection.advance(|request| self.answer(request)).is_ok());
+        self.connections = connections;
+    }
+
+    fn accept(&mut self) {
+        for _ in 0..MAX_READERS {
+            let Ok((socket, _)) = self.listener.accept() else { return };
+            if link::is_same_user(&socket) && self.connections.len() < MAX_READERS {
+                let greeted = Connection::greet(socket, self.ring_size, &self.last_word);
+                // After the end, the greeting is all that a reader needs.
+                self.connections.extend(greeted.ok().filter(|_| self.ring.is_some()));
+            }
+        }
+    }
+
+    fn answer(&mut self, request: Request) -> Vec<u8> {
+        let (mut answer, mut bytes) = (Answer::default(), Vec::new());
+        let done = match (request, &mut self.ring) {
+            (Request::Read(ranges), Some(ring)) => read(ring, &ranges, &mut bytes),
+            (Request::Control(word), Some(ring)) => {
+                ring.write(dpa_wire::ring::CONTROL, &word.to_le_bytes())
+            }
+            (Request::Notes(mark, object), _) => {
+                answer.notes = lock(&self.notebook).since(mark, object, MAX_NOTES);
+                Ok(())
+            }
+            (Request::Ready, _) => {
+                self.has_reader = true;
+                Ok(())
+            }
+            (_, None) => Err(Error::new(ErrorKind::Usage, "the device has ended")),
+        };
+        if let Err(error) = done {
+            answer.problem = Some(error.to_string());
+            bytes.clear();
+            // A senseless request is the reader's own affair.
+            self.failure = self
+                .failure
+                .take()
+                .or(Some(error).filter(|error| error.kind() == ErrorKind::Device));
+        }
+        let notebook = lock(&self.notebook);
+        (answer.clock_pair, answer.noted) = (notebook.clock_pair, notebook.noted());
+        drop(notebook);
+        link::encode(&answer, &bytes)
+    }
+
+    /// Copies the ring a last time, leaves it to the readers and saves it. It does this only once.
+    pub(crate) fn finish(&mut self, ending: Ending) -> Result<()> {
+        // A reader that has only just connected gets the ring too.
+        self.accept();
+        let Some(mut ring) = self.ring.take() else { return Ok(()) };
+        let readers = std::mem::take(&mut self.connections);
+        let ending = if ending != Ending::Failed && ring.memory.has_failed() {
+            Ending::Failed
+        } else {
+            ending
+        };
+        let (mut snapshot, unread) = Snapshot::take(&mut ring, ending)?;
+        let notebook = lock(&self.notebook);
+        (snapshot.clock_pair, snapshot.notes) =
+            (notebook.clock_pair, notebook.since(0, 0, usize::MAX));
+        drop(notebook);
+        let left = self.last_word.write(&snapshot).map_err(|cause| cannot_leave(&cause));
+        drop(readers);
+        save::save(&mut snapshot, self.registration.listing().into(), &self.save_path)?;
+        unread.map_or(left, |error| Err(error.with_detail("the rest of the ring was saved")))
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.accept();
+    }
+}
+
+fn read(ring: &mut Ring, ranges: &[(u64, u64)], out: &mut Vec<u8>) -> Result<()> {
+    let total = ranges.iter().map(|&(_, length)| length).fold(0, u64::saturating_add);
+    if total > MAX_READ as u64 {
+        return Err(Error::new(
+            ErrorKind::Usage,
+            format!("a request may read at most {MAX_READ} bytes"),
+        ));
+    }
+    ranges.iter().try_for_each(|&(offset, length)| {
+        let start = out.len();
+        out.resize(start + length as usize, 0);
+        ring.read(offset as usize, &mut out[start..])
+    })
+}
+
+fn cannot_leave(cause: &std::io::Error) -> Error {
+    Error::new(
+        ErrorKind::Device,
+        format!("cannot keep a copy of the ring for its readers: {cause}"),
+    )
+}

@@ -1,0 +1,60 @@
+//! `cargo xtask agent`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{build, shell};
+
+/// The verb's arguments.
+#[derive(clap::Args, Debug)]
+pub struct Args {
+    /// The folder to install into, such as /usr/local
+    #[arg(long, value_name = "FOLDER")]
+    pub prefix: PathBuf,
+}
+
+/// Runs the verb.
+pub fn run(args: &Args) -> Result<()> {
+    let prefix = std::path::absolute(&args.prefix)?;
+    let messages = shell::read(build::build_command().args(["--package", "dpa-trace-agent"]))?;
+    let built: Vec<PathBuf> = messages
+        .lines()
+        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
+        .filter(|message| message["target"]["name"] == "dpa_trace_agent")
+        .filter_map(|mut message| {
+            serde_json::from_value::<Vec<_>>(message["filenames"].take()).ok()
+        })
+        .flatten()
+        .filter(|path: &PathBuf| path.extension().is_some_and(|kind| kind == "a" || kind == "so"))
+        .collect();
+    ensure!(built.len() == 2, "cargo did not build both of the agent's libraries");
+
+    let source = shell::root().join("host-decoder/agent");
+    for library in &built {
+        install(
+            &prefix.join("lib").join(library.file_name().unwrap_or_default()),
+            &fs::read(library)?,
+        )?;
+    }
+    let header = "include/dpa_trace_agent.h";
+    install(&prefix.join(header), &fs::read(source.join(header))?)?;
+    let package = fs::read_to_string(source.join("dpa-trace-agent.pc.in"))?
+        .replace("@VERSION@", env!("CARGO_PKG_VERSION"));
+    let folder = prefix.join("lib/pkgconfig");
+    install(&folder.join("dpa-trace-agent.pc"), package.as_bytes())?;
+    eprintln!("installed; if pkg-config lacks it, set PKG_CONFIG_PATH={}", shell::quote([folder]));
+    Ok(())
+}
+
+/// Replaces the file and does not write into it, since a program may have it mapped.
+fn install(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let part = path.with_added_extension("part");
+        fs::write(&part, bytes)?;
+        fs::rename(part, path)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

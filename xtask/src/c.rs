@@ -1,0 +1,73 @@
+//! Compiles C.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::build::Device;
+use crate::{shell, tools};
+
+/// The folder of the kernels in C.
+pub const KERNELS: &str = "tests/kernels/c";
+/// The stand-in for DOCA: declarations of its calls, and a small fabric behind them.
+pub const DOCA: &str = "tests/kernels/c/doca";
+
+const WARNINGS: [&str; 6] = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"];
+
+/// A C compiler.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Compiler {
+    /// GCC, with GNU ld.
+    #[default]
+    Gcc,
+    /// Clang, with LLD for RV64. dpacc is built on these.
+    Clang,
+}
+
+/// A compiler for this device that knows the headers, and takes every warning as an error.
+pub fn compiler(device: Device, compiler: Compiler) -> Result<Command> {
+    let (needed, program, target): (&[_], _, &[_]) = match (device, compiler) {
+        (Device::Native, Compiler::Gcc) => (&[], "cc", &["-pthread"]),
+        (Device::Native, Compiler::Clang) => (&[tools::CLANG], "clang", &["-pthread"]),
+        (Device::Qemu, Compiler::Gcc) => {
+            (&[tools::GCC], "riscv64-unknown-elf-gcc", &["-march=rv64imac_zicsr"])
+        }
+        // LLD 14 can neither relax nor link the DWARF 5 of relaxed code.
+        (Device::Qemu, Compiler::Clang) => (
+            &[tools::CLANG, tools::LLD],
+            "clang",
+            &["--target=riscv64-unknown-elf", "-march=rv64imac", "-mno-relax", "-gdwarf-4"],
+        ),
+    };
+    tools::ensure(needed)?;
+    let mut command = Command::new(program);
+    command.current_dir(shell::root()).args(WARNINGS).args(["-O2", "-g", "-Idpa-runtime/include"]);
+    command.args(target);
+    if device == Device::Qemu {
+        command.args(["-mabi=lp64", "-mcmodel=medany", "-ffreestanding", "-nostdlib"]);
+    }
+    Ok(command)
+}
+
+/// The command that builds a kernel for `dpa-trace run`. `source` is relative to the repository.
+///
+/// A line `// cflags: …` in it adds flags and files.
+pub fn kernel(source: &Path, device: Device, with: Compiler, image: &Path) -> Result<Command> {
+    let mut command = compiler(device, with)?;
+    command.arg("-fno-omit-frame-pointer");
+    let text = std::fs::read_to_string(shell::root().join(source))?;
+    let flags = text.lines().filter_map(|line| line.strip_prefix("// cflags:"));
+    command.args(flags.flat_map(str::split_whitespace));
+    if text.contains("dpa_trace_doca.h") {
+        command.args([format!("-I{DOCA}"), format!("{DOCA}/fabric.c"), format!("{DOCA}/board.c")]);
+    }
+    command.arg(source).arg("dpa-runtime/include/dpa_trace_board.c");
+    if device == Device::Qemu {
+        command.args(["-T", "linker/board.ld"]);
+        command.args((with == Compiler::Clang).then_some("-fuse-ld=lld"));
+    }
+    command.arg("-o").arg(image);
+    Ok(command)
+}
