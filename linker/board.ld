@@ -14,5 +14,5 @@ SECTIONS {
     .eh_frame : { *(.eh_frame) } > IMAGE
     /* On pages apart from the code: QEMU retranslates code whenever its page is written. */
     .data : ALIGN(4096) { *(.data .data.* .sdata .sdata.*) } > IMAGE
-    .bss : ALIGN(4096) { *(.sbss .sbss.* .bss .bss.*) } > IMAGE
+    .bss : ALIGN(4096) { *(.sbss .sbss.* .bss .bss.* COMMON) } > IMAGE
 }

@@ -8,5 +8,5 @@ SECTIONS {
     . = 0x80000000;
     .rodata : { *(.rodata .rodata.* .srodata .srodata.*) }
     .data : { *(.data .data.* .sdata .sdata.*) }
-    .bss : { *(.sbss .sbss.* .bss .bss.*) }
+    .bss : { *(.sbss .sbss.* .bss .bss.* COMMON) }
 }

@@ -57,7 +57,8 @@
     DPA__FIELD(DPA__VARINT32, #name, "i32", "enum" names, dpa__zigzag((int32_t)(value)))
 #define DPA_NAME(number, name) "\t" DPA__STRING(number) "\t" #name
 
-/* At most 64 bytes, or `max`, and the number of bytes cut. NULL is recorded as empty. */
+/* At most 64 bytes, or `max`, and the number of bytes cut. NULL is recorded as empty. A text is
+ * read to its NUL whatever the bound, so give an array that may lack one to DPA_BYTES. */
 #define DPA_STR(name, text) DPA__STR(#name, text, 64)
 #define DPA_STR_MAX(name, text, max) DPA__STR(#name, text, max)
 #define DPA_BYTES(name, bytes, length) DPA__BYTES(#name, bytes, length, 64)

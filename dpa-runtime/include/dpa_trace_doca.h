@@ -69,21 +69,7 @@
     doca_dpa_dev_completion_element_get_error_syndrome(element)
 #endif
 
-/* A spin is this many empty polls in a row, or more. A single one only ends a loop that drains. */
-#define DPA__SPIN 2u
-
-/* Counts an empty poll, and says whether a spin begins with it. */
-DPA__INLINE int dpa__missed(dpa_lane *lane) {
-    struct dpa__writer *w = lane->writer;
-    return w->ring && w->misses != UINT32_MAX && ++w->misses == DPA__SPIN;
-}
-
-/* The empty polls of the spin that ends here, or 0 if there was none. */
-DPA__INLINE uint32_t dpa__take_misses(dpa_lane *lane) {
-    uint32_t misses = lane->writer->misses;
-    if (misses) lane->writer->misses = 0;
-    return misses >= DPA__SPIN ? misses : 0;
-}
+#include "dpa_trace/spin.h"
 
 /* The queue 0 says that no completion ended it. */
 DPA__OUTLINE void dpa__give_up_spin(dpa_lane *lane) {
@@ -132,14 +118,17 @@ DPA__OUTLINE void dpa__return(struct dpa__activation *activation) {
     DPA__LEAVE(doca_dpa_dev_thread_retrigger, DPA_EXIT_RESCHEDULE)
 
 /* A yield between two polls is part of their spin, which only has to read the timer again. */
-#define doca_dpa_dev_yield()                        \
-    __extension__({                                 \
-        dpa_lane *dpa__here = DPA__HERE;            \
-        if (dpa__here->writer->misses >= DPA__SPIN) \
-            dpa__resuming(dpa__here, NULL);         \
-        else                                        \
-            DPA_KERNEL_YIELD(dpa__here);            \
-        (doca_dpa_dev_yield)();                     \
+#define doca_dpa_dev_yield()                                 \
+    __extension__({                                          \
+        dpa_lane *dpa__here = DPA__HERE;                     \
+        if (dpa__yields_in_spin(dpa__here)) {                \
+            dpa__resuming(dpa__here, NULL);                  \
+        } else {                                             \
+            uint32_t dpa__polls = dpa__here->writer->misses; \
+            DPA_KERNEL_YIELD(dpa__not_polling(dpa__here));   \
+            dpa__keep_counting(dpa__here, dpa__polls);       \
+        }                                                    \
+        (doca_dpa_dev_yield)();                              \
     })
 
 #define DPA__ON_HANDLE(call, record, handle)                              \
@@ -262,7 +251,7 @@ DPA__OUTLINE void dpa__return(struct dpa__activation *activation) {
         uint32_t dpa__misses = dpa__take_misses(dpa__here);                                  \
         if (dpa__misses) DPA__POLL_END(clock, dpa__here, dpa__queue, dpa__misses, DPA__END); \
         __VA_ARGS__                                                                          \
-    } else if (dpa__missed(dpa__here)) {                                                     \
+    } else if (dpa__missed(dpa__here, dpa__queue)) {                                         \
         DPA_POLL_BEGIN(dpa__here, dpa__queue);                                               \
     }                                                                                        \
     dpa__got

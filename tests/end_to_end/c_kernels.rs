@@ -137,6 +137,13 @@ fn the_wrappers_record_and_forward_each_call(device: Device) {
         poll_begin
         poll_end misses=5 queue=0
         rearm
+        notify
+        kernel_yield
+        kernel_yield
+        kernel_yield
+        poll_begin
+        poll_end misses=6 queue=0
+        kernel_yield
         channel_send bytes=2
         span_end
         poll_begin
@@ -325,6 +332,32 @@ fn the_dpas_port_links_with_a_foreign_script_and_keeps_to_its_rules() {
                 .sites()
                 .any(|site| site.name == "text")
         );
+    }
+}
+
+#[test]
+#[ignore = "needs RV64 tools: run `cargo xtask test`"]
+fn the_wrappers_take_little_stack_and_one_table_at_any_level() {
+    let sandbox = Sandbox::new();
+    for (compiler, level) in [Compiler::Gcc, Compiler::Clang]
+        .into_iter()
+        .flat_map(|compiler| ["-O0", "-Og", "-O2"].map(|level| (compiler, level)))
+    {
+        let mut command = c::compiler(Device::Qemu, compiler).unwrap();
+        command.args([
+            "-I",
+            c::DOCA,
+            level,
+            "-DIN=",
+            "-DOUT=",
+            "-Wframe-larger-than=2560",
+            "-c",
+            "-o",
+        ]);
+        Outcome::of(command.arg(sandbox.path("k.o")).arg("tests/kernels/c/all_to_all_c.c"))
+            .exits(0);
+        let symbols = Outcome::of(binutil("nm", Device::Qemu).arg(sandbox.path("k.o"))).stdout;
+        assert!(symbols.contains(" C dpa__queues"), "{symbols}");
     }
 }
 

@@ -20,9 +20,9 @@ struct dpa__queue {
     uint64_t taken, handle, posts[2];
 };
 
-/* Weak, so that the files of an image share one. */
+/* Common, so that the files of an image share one. */
 extern struct dpa__queue dpa__queues[DPA_TRACE_QUEUES];
-struct dpa__queue dpa__queues[DPA_TRACE_QUEUES] __attribute__((weak, aligned(64)));
+struct dpa__queue dpa__queues[DPA_TRACE_QUEUES] __attribute__((common, aligned(64)));
 
 /* The ordinal of a post that is about to be made, or UINT64_MAX if its queue found no room. One
  * thread at a time posts to a queue, as DOCA demands. */

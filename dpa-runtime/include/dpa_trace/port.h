@@ -9,7 +9,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Without optimisation, each inlined copy would keep stack slots of its own: kilobytes a site. */
+#ifdef __OPTIMIZE__
 #define DPA__INLINE static inline __attribute__((always_inline, no_instrument_function))
+#else
+#define DPA__INLINE static inline __attribute__((no_instrument_function))
+#endif
 /* The slow path. Each file has a copy of what it uses, so no file has to own it. */
 #define DPA__OUTLINE static __attribute__((noinline, unused, no_instrument_function))
 

@@ -96,16 +96,16 @@ DPA__INLINE void dpa_span_end(dpa_span *span) {
     span->lane = NULL;
 }
 
-/* A class is a tuple of its name, its bit, and whether its sites are compiled in. */
+/* A class is a tuple of its name, its bit, and 1 if its sites are compiled in. */
 #ifdef DPA_TRACE_OFF
-#define DPA__CRIT OUT
+#define DPA__CRIT 0
 #else
-#define DPA__CRIT IN
+#define DPA__CRIT 1
 #endif
 #if defined(DPA_TRACE_OFF) || defined(DPA_TRACE_CRIT_ONLY)
-#define DPA__TRACE OUT
+#define DPA__TRACE 0
 #else
-#define DPA__TRACE IN
+#define DPA__TRACE 1
 #endif
 
 #define DPA__FAULT "fault", 0, DPA__CRIT
@@ -132,7 +132,7 @@ enum {
 #define DPA__EVENT_AT(...) DPA__EVENT_(__VA_ARGS__)
 #define DPA__EVENT_(clock, class, bit, compiled, ...) \
     DPA__PASTE(DPA__EVENT_, compiled)(clock, class, bit, __VA_ARGS__)
-#define DPA__EVENT_IN(clock, class, bit, kind, before, after, lane, name, ...) \
+#define DPA__EVENT_1(clock, class, bit, kind, before, after, lane, name, ...)  \
     __extension__({                                                            \
         DPA__USER_SITE(dpa_site, 0, kind, class, name, __VA_ARGS__);           \
         dpa_lane *dpa__lane = (lane);                                          \
@@ -142,7 +142,7 @@ enum {
         after(dpa__lane, &dpa_site);                                           \
     })
 /* Keeps the arguments checked and their variables used, with no site and no code. */
-#define DPA__EVENT_OUT(clock, class, bit, kind, before, after, lane, name, ...) \
+#define DPA__EVENT_0(clock, class, bit, kind, before, after, lane, name, ...)   \
     __extension__({                                                             \
         if (0) {                                                                \
             DPA__EACH(DPA__EVALUATE, __VA_ARGS__)                               \
@@ -156,7 +156,7 @@ enum {
 #define DPA__SPAN_AT(...) DPA__SPAN_(__COUNTER__, __VA_ARGS__)
 #define DPA__SPAN_(count, clock, class, bit, compiled, ...) \
     DPA__PASTE(DPA__SPAN_, compiled)(count, clock, class, bit, __VA_ARGS__)
-#define DPA__SPAN_IN(count, clock, class, bit, kind, given, name, ...)          \
+#define DPA__SPAN_1(count, clock, class, bit, kind, given, name, ...)           \
     __extension__({                                                             \
         DPA__USER_SITE(dpa_site, count, kind, class, name, __VA_ARGS__);        \
         DPA__USER_SITE(dpa_site_end, count, "span_end", class, name, DPA__END); \
@@ -166,7 +166,7 @@ enum {
             dpa__span.lane = NULL;                                              \
         dpa__span;                                                              \
     })
-#define DPA__SPAN_OUT(count, clock, class, bit, kind, lane, name, ...) \
-    (DPA__EVENT_OUT(clock, class, bit, kind, , , lane, name, __VA_ARGS__), (dpa_span){NULL, NULL})
+#define DPA__SPAN_0(count, clock, class, bit, kind, lane, name, ...) \
+    (DPA__EVENT_0(clock, class, bit, kind, , , lane, name, __VA_ARGS__), (dpa_span){NULL, NULL})
 
 #endif

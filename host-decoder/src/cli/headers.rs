@@ -32,6 +32,7 @@ const FILES: &[(&str, &str)] = files![
     "dpa_trace/record.h",
     "dpa_trace/ring.h",
     "dpa_trace/site.h",
+    "dpa_trace/spin.h",
     "dpa_trace/writer.h",
 ];
 

@@ -50,6 +50,18 @@ static void poll(dpa_lane *dpa_trace_lane) {
     doca_dpa_dev_completion_request_notification(completions);
     CHECK(found == 3 && queue.completions.acknowledged == 3 && queue.completions.armed);
 
+    /* Draining two queues is no spin, and neither is one empty poll on each side of an event. */
+    static struct completions other;
+    found += (uint64_t)doca_dpa_dev_get_completion(completions, &element);
+    found += (uint64_t)doca_dpa_dev_get_completion(HANDLE(&other), &element);
+    DPA_NOTIFY(dpa_trace_lane, HANDLE(&event));
+    for (int tries = 0; tries < 6; tries++) {
+        found += (uint64_t)doca_dpa_dev_get_completion(tries & 1 ? completions : HANDLE(&other), &element);
+        doca_dpa_dev_yield();
+    }
+    doca_dpa_dev_yield();
+    CHECK(found == 3);
+
     doca_dpa_dev_comch_producer_post_send_imm_only(HANDLE(&channel), 1, (const uint8_t *)"ab", 2, 1);
     channel.delay = 3;
     while (!doca_dpa_dev_comch_consumer_get_completion(HANDLE(&channel), &element)) {}
