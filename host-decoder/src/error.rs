@@ -5,13 +5,14 @@ use std::path::Path;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong, and what to do next.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {
     kind: ErrorKind,
     message: String,
     details: Vec<String>,
     help: Option<String>,
+    topic: Option<Topic>,
 }
 
 /// The kinds of [`Error`], which are also the command's exit codes.
@@ -28,10 +29,20 @@ pub enum ErrorKind {
     Device = 5,
 }
 
+/// The causes that a diagnosis tells apart.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    /// A ring, image, capture or agent is of a version that this one does not know.
+    Version,
+    /// The image has no sites.
+    NotInstrumented,
+}
+
 impl Error {
     /// An error whose message names the thing and the cause.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), details: Vec::new(), help: None }
+        Self { kind, message: message.into(), details: Vec::new(), help: None, topic: None }
     }
 
     /// "cannot `verb` `path`", of the kind [`ErrorKind::File`].
@@ -51,6 +62,17 @@ impl Error {
     #[must_use]
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    #[must_use]
+    pub(crate) fn about(self, topic: impl Into<Option<Topic>>) -> Self {
+        Self { topic: topic.into(), ..self }
+    }
+
+    /// The cause, if it is one that a diagnosis tells apart.
+    #[doc(hidden)]
+    pub fn topic(&self) -> Option<Topic> {
+        self.topic
     }
 
     /// The kind.

@@ -24,6 +24,9 @@
 //! ```
 
 pub mod capture;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod config;
 pub mod decode;
 pub mod device;
 mod digest;
@@ -34,6 +37,6 @@ pub mod image;
 mod text;
 
 pub use digest::Digest;
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, Topic};
 #[doc(hidden)]
 pub use text::printable;

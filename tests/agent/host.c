@@ -5,7 +5,9 @@
  *
  * MODE has a letter for each choice: t, the agent has its own thread; w, wait for a reader; h, hold
  * on until a line comes on stdin; r, reads fail after that line; f, the device fails after it;
- * k, the process dies after it. Without arguments, it passes the agent wrong ones. */
+ * k, the process dies after it; b, the kernel is still busy at the end; c, a forked child closes
+ * the agent; l, callbacks need a lock that is held for each poll; o, one read in five fails.
+ * Without arguments, it passes the agent wrong ones. */
 #define _GNU_SOURCE
 #include <dpa_trace.h>
 #include <dpa_trace_agent.h>
@@ -15,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -26,6 +29,8 @@ static atomic_uint running, reads_fail, device_failed;
 static uint64_t copies, copied;
 static pthread_t owner;
 static int only_owner_may_copy;
+static const char *mode = "";
+static pthread_mutex_t doca = PTHREAD_MUTEX_INITIALIZER;
 
 static uint64_t now_ns(clockid_t clock) {
     struct timespec now;
@@ -59,8 +64,12 @@ static void copy(_Atomic uint64_t *device, char *to, const char *from, size_t si
 
 static int read_device(void *context, uint64_t address, void *to, size_t size) {
     if (context != &heap || device_failed > 1) abort();
-    if (reads_fail) return 21;
+    static unsigned reads;
+    if (reads_fail || (strchr(mode, 'o') && ++reads % 5 == 0)) return 21;
+    pthread_mutex_lock(&doca);
+    if (strchr(mode, 'b')) usleep(20000);
     copy(words_at(address, size), to, NULL, size);
+    pthread_mutex_unlock(&doca);
     return 0;
 }
 
@@ -130,11 +139,14 @@ static int misuse(void) {
     OPEN_WITH(c.name = "../\033x");
     OPEN_WITH(c.save_path = "nowhere/x.dpt");
     OPEN_WITH(c.context = NULL);
+    OPEN_WITH(c.reserved = 1);
     WRONG(dpa_agent_open(NULL, &agent));
     WRONG(dpa_agent_open(&good, NULL));
     WRONG(dpa_agent_open_sized(&good, 8, &agent));
     WRONG(dpa_agent_poll(NULL, 0));
-    if (dpa_agent_ring(NULL) || dpa_agent_close(NULL) || dpa_agent_open(&good, &agent)) abort();
+    if (dpa_agent_ring(NULL) || dpa_agent_close(NULL)) abort();
+    struct { struct dpa_agent_config known; uint64_t later; } grown = {good, 0};
+    if (dpa_agent_open_sized(&grown.known, sizeof grown, &agent)) abort();
     WRONG(dpa_agent_mark(agent, 3, "x", 0));
     WRONG(dpa_agent_mark(agent, DPA_AGENT_BEGIN, NULL, 0));
     WRONG(dpa_agent_declare(agent, 1, -1, "x", 0));
@@ -145,7 +157,7 @@ static int misuse(void) {
 int main(int count, char **words) {
     setvbuf(stdout, NULL, _IONBF, 0);
     if (count < 5) return misuse();
-    const char *mode = words[1];
+    mode = words[1];
     struct dpa_agent_config config = configure((uint32_t)atoi(words[2]), (uint64_t)atoll(words[3]));
     events = (uint64_t)atoll(words[4]);
     only_owner_may_copy = !strchr(mode, 't');
@@ -167,7 +179,15 @@ int main(int count, char **words) {
         pthread_t thread;
         if (pthread_create(&thread, NULL, kernel, (void *)rank)) abort();
     }
-    while (running) report("poll", dpa_agent_poll(agent, 2));
+    if (strchr(mode, 'c') && !fork()) _exit(dpa_agent_mark(agent, 0, "x", 0) + dpa_agent_close(agent));
+    int status = 0;
+    if (strchr(mode, 'c') && (wait(&status) < 0 || status)) abort();
+    if (strchr(mode, 'b')) usleep(100000);
+    while (running && !strchr(mode, 'b')) {
+        if (strchr(mode, 'l')) pthread_mutex_lock(&doca);
+        report("poll", dpa_agent_poll(agent, 2));
+        if (strchr(mode, 'l')) pthread_mutex_unlock(&doca), usleep(200);
+    }
     dpa_agent_mark(agent, DPA_AGENT_END, "launch", 0);
     puts("ran");
 

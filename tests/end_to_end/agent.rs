@@ -61,6 +61,7 @@ fn a_live_capture_through_slow_copies_accounts_for_every_event() {
     for (mode, size, lossless) in [
         ("w", 4 << 20, true),
         ("wt", 4 << 20, true),
+        ("wtloc", 4 << 20, true),
         ("w", 16 << 10, false),
         ("wt", 16 << 10, false),
     ] {
@@ -140,6 +141,26 @@ fn a_device_that_fails_with_no_capture_attached_leaves_a_trace() {
 }
 
 #[test]
+fn a_lane_that_still_floods_is_stopped_to_be_saved() {
+    let sandbox = Sandbox::new();
+    start(&sandbox, "b 1 16384 1000000000").wait().exits(0);
+    let info = sandbox.info("saved.dpt");
+    assert!(info["events"].as_u64() > Some(1000), "{info}");
+    assert!(sandbox.run("info saved.dpt").stdout.contains("TRACE, wrap"));
+}
+
+#[test]
+fn a_capture_that_waits_for_the_boot_holds_an_agent_that_does_not_wait() {
+    let sandbox = Sandbox::new();
+    let words = "capture --device mlx5_0 --on-boot --classes kernel -o live.dpt";
+    let reader = sandbox.spawn("reader", &mut sandbox.command(words, ""));
+    wait_until("it waits", || reader.stderr().contains("waiting"));
+    start(&sandbox, "- 2 65536 100").wait().exits(0);
+    reader.wait().exits(0);
+    assert_eq!(sandbox.info("live.dpt")["emitted"], 4);
+}
+
+#[test]
 fn a_failing_callback_or_a_dead_application_keeps_what_was_drained() {
     for (mode, code, problem) in [
         ("hr", 5, "the read callback returned 21"),
@@ -194,6 +215,7 @@ fn a_wrong_argument_gives_a_code_and_a_message() {
         "2: \"../\\u{1b}x\" cannot be a device's name",
         "4: cannot save the ring in",
         "5: cannot write 8 bytes at 0x7000000000068 of the device: the write callback returned 22",
+        "2: the header is of another version",
         "2: the configuration is NULL",
         "2: the place for the agent is NULL",
         "2: the header is of another version",
@@ -227,8 +249,14 @@ fn no_reader_holds_up_the_application_or_reaches_past_the_ring() {
     sandbox.run("capture --device mlx5_0 --sub-mode COMCH --mode CRIT -o x").exits(2);
 
     let mut stream = connect(&socket);
-    for range in [(4_194_304, 8), (u64::MAX - 7, 16), (4, 8), (0, 1 << 40)] {
-        stream.write_all(&link::encode(&Request::Read(vec![range]), &[])).unwrap();
+    let ranges =
+        [(4_194_304, 8), (u64::MAX - 7, 16), (4, 8), (0, 1 << 40)].map(|range| vec![range]);
+    let reads = ranges
+        .into_iter()
+        .chain([vec![(0, 8); 257]])
+        .map(|ranges| link::encode(&Request::Read(ranges), &[]));
+    for request in reads.chain([link::encode(&"a later request", &[])]) {
+        stream.write_all(&request).unwrap();
         let mut prefix = [0; link::PREFIX];
         stream.read_exact(&mut prefix).unwrap();
         let mut body = vec![0; link::lengths(prefix)[0]];

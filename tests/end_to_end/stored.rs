@@ -30,7 +30,22 @@ fn version_1_decodes() {
     };
     assert_eq!(output("decode --format jsonl"), read("showcase.jsonl"));
     assert_eq!(output("decode"), read("showcase.txt"));
-    assert_eq!(output("info --json"), read("showcase.json"));
+    let [today, stored] = [output("info --json"), read("showcase.json")]
+        .map(|text| serde_json::from_str(&text).unwrap());
+    assert_keeps(&today, &stored);
+}
+
+/// An object may gain keys, and nothing else may change.
+fn assert_keeps(today: &Value, stored: &Value) {
+    match (today, stored) {
+        (Value::Object(today), Value::Object(stored)) => {
+            stored.iter().for_each(|(key, value)| assert_keeps(&today[key], value))
+        }
+        (Value::Array(today), Value::Array(stored)) if today.len() == stored.len() => {
+            today.iter().zip(stored).for_each(|(today, stored)| assert_keeps(today, stored))
+        }
+        _ => assert_eq!(today, stored),
+    }
 }
 
 fn todays_showcase_gives_the_stored_events(device: Device) {

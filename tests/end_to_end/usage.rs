@@ -50,7 +50,7 @@ fn no_file_is_overwritten_unasked_and_the_image_never() {
     let before = (read("showcase.dpt"), read("showcase.elf"));
     std::os::unix::fs::symlink("showcase.elf", sandbox.path("link")).unwrap();
     sandbox.run_on(&flood, "run IMAGE -o showcase.dpt").exits(4).says("--force");
-    sandbox.run("run showcase.elf -o link --force").exits(2).says("is the image");
+    sandbox.run("run showcase.elf -o link --force").exits(2).says("is an input");
     assert!((read("showcase.dpt"), read("showcase.elf")) == before);
 
     sandbox.run_on(&flood, "run IMAGE -q -o showcase.dpt --force").exits(0);

@@ -152,8 +152,13 @@ fn the_capture() {
     );
     let lane = serde_json::json!({"events": 2, "dropped": 0, "faults": 0, "held": false});
     let counts = serde_json::json!({"failed_claims": 0, "frozen": false, "laneless_faults": 0, "lanes": [lane]});
+    let ended_ns = json(end)["ended_ns"].as_u64().unwrap();
+    assert!(json(source)["began_ns"].as_u64().unwrap() <= ended_ns);
     assert_eq!(
         (end[4], json(end)),
-        (6, serde_json::json!({"reason": "finished", "source": json(source), "counts": counts}))
+        (
+            6,
+            serde_json::json!({"reason": "finished", "source": json(source), "counts": counts, "ended_ns": ended_ns})
+        )
     );
 }

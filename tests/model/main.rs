@@ -5,6 +5,7 @@ mod damage;
 mod frames;
 mod golden;
 mod lanes;
+mod limits;
 mod reader;
 mod rig;
 mod time;

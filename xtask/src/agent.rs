@@ -33,10 +33,17 @@ pub fn run(args: &Args) -> Result<()> {
 
     let source = shell::root().join("host-decoder/agent");
     for library in &built {
-        install(
-            &prefix.join("lib").join(library.file_name().unwrap_or_default()),
-            &fs::read(library)?,
-        )?;
+        let path = prefix.join("lib").join(library.file_name().unwrap_or_default());
+        if library.extension().is_some_and(|kind| kind == "a") {
+            install(&path, &fs::read(library)?)?;
+            continue;
+        }
+        // The name that the agent's build script gives it.
+        let versioned = path.with_added_extension("1");
+        install(&versioned, &fs::read(library)?)?;
+        let _ = fs::remove_file(&path);
+        std::os::unix::fs::symlink(versioned.file_name().unwrap_or_default(), &path)
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
     let header = "include/dpa_trace_agent.h";
     install(&prefix.join(header), &fs::read(source.join(header))?)?;

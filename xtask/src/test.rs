@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 
 use crate::build::{self, BOARD_FLAGS};
-use crate::tools::{self, BINUTILS, CLANG, GCC, LLD, PKG_CONFIG, QEMU};
+use crate::tools::{self, BINUTILS, CLANG, GCC, GDB, LLD, PKG_CONFIG, QEMU};
 use crate::{shell, sysroot};
 
 /// The host may be a BlueField's own cores.
@@ -16,7 +16,7 @@ const ARM: &str = "aarch64-unknown-linux-gnu";
 pub fn run() -> Result<()> {
     tools::ensure_component("fmt", "rustfmt")?;
     tools::ensure_component("clippy", "clippy")?;
-    tools::ensure(&[QEMU, BINUTILS, GCC, CLANG, LLD, PKG_CONFIG])?;
+    tools::ensure(&[QEMU, BINUTILS, GCC, CLANG, LLD, GDB, PKG_CONFIG])?;
 
     let mut failed = Vec::new();
     for (name, mut command) in checks()? {

@@ -20,6 +20,7 @@ pub const BINUTILS: Tool =
 pub const GCC: Tool =
     Tool { program: "riscv64-unknown-elf-gcc", packages: &["gcc-riscv64-unknown-elf"] };
 pub const CLANG: Tool = Tool { program: "clang", packages: &["clang"] };
+pub const GDB: Tool = Tool { program: "gdb-multiarch", packages: &["gdb-multiarch"] };
 pub const LLD: Tool = Tool { program: "ld.lld", packages: &["lld"] };
 pub const PKG_CONFIG: Tool = Tool { program: "pkg-config", packages: &["pkg-config"] };
 

@@ -15,10 +15,11 @@
 
 static struct launch *const launch = (struct launch *)(RAM + LAUNCH_OFFSET);
 
+/* `dpa-trace debug` finds a hart's lane by this symbol. */
 static struct __attribute__((aligned(64))) {
     void *lane;
     int trapped;
-} harts[MAX_HARTS];
+} dpa_trace_board_harts[MAX_HARTS];
 
 UNTRACED uint32_t dpa_board_rank(void) {
     uint64_t hart;
@@ -34,7 +35,9 @@ UNTRACED uint64_t dpa_trace_port_timer(void) {
 
 UNTRACED void dpa_trace_port_write_back(void) { __asm__ volatile("fence ow, ow" ::: "memory"); }
 UNTRACED void dpa_trace_port_invalidate(void) { __asm__ volatile("fence ir, ir" ::: "memory"); }
-UNTRACED void **dpa_trace_port_current_lane(void) { return &harts[dpa_board_rank()].lane; }
+UNTRACED void **dpa_trace_port_current_lane(void) {
+    return &dpa_trace_board_harts[dpa_board_rank()].lane;
+}
 
 UNTRACED void dpa_trace_port_stack(uintptr_t bounds[2]) {
     uintptr_t bottom = STACKS + ((uintptr_t)dpa_board_rank() << STACK_SHIFT);
@@ -92,7 +95,8 @@ UNTRACED __attribute__((used)) _Noreturn void dpa__board_trap(uint64_t cause, ui
     backtrace.count = 1;
     backtrace.frames[0] = pc + 1;
     dpa__walk(&backtrace, frame);
-    if (!harts[dpa_board_rank()].trapped++) record_trap(cause, address, &backtrace);
+    if (!dpa_trace_board_harts[dpa_board_rank()].trapped++)
+        record_trap(cause, address, &backtrace);
     dpa_board_fail();
 }
 

@@ -76,7 +76,7 @@ macro_rules! __qemu_entry {
     };
 }
 
-#[repr(align(64))]
+#[repr(C, align(64))]
 struct Hart {
     lane: CurrentLane,
     faults: AtomicU32,
@@ -85,6 +85,8 @@ struct Hart {
 // SAFETY: each hart uses only its own.
 unsafe impl Sync for Hart {}
 
+/// `dpa-trace debug` finds a hart's lane by this symbol.
+#[unsafe(export_name = "dpa_trace_board_harts")]
 static HARTS: [Hart; MAX_HARTS as usize] =
     [const { Hart { lane: CurrentLane::new(), faults: AtomicU32::new(0) } }; _];
 

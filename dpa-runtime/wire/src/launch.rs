@@ -54,4 +54,6 @@ pub struct Launch {
     pub paired_error: AtomicU64,
     /// Host, for other readers: 0 while the device lives, then how it ended.
     pub ended: AtomicU64,
+    /// Another reader, for the host: 1 once it is ready for the start.
+    pub has_reader: AtomicU64,
 }

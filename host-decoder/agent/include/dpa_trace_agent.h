@@ -4,7 +4,8 @@
  * that memory and two callbacks. The agent formats a ring there, serves it on a socket that only this
  * user can open, and saves it to a file at the end.
  *
- * Any thread may call any function, but no callback may call one other than dpa_agent_mark.
+ * Any thread may call any function, but no callback may call one other than dpa_agent_mark. In a
+ * forked child, no call touches the parent's agent.
  *
  * SPDX-License-Identifier: MIT OR Apache-2.0 */
 #ifndef DPA_TRACE_AGENT_H
@@ -38,8 +39,9 @@ enum {
 
 /* The flags of a configuration. */
 enum {
-    /* The agent serves readers on a thread of its own, which then makes the callbacks, one at a time.
-     * Without this it serves only within dpa_agent_poll and dpa_agent_wait_for_reader. */
+    /* The agent serves readers on a thread of its own, and not only within dpa_agent_poll and
+     * dpa_agent_wait_for_reader. Callbacks come one at a time: from that thread, and from the caller's
+     * within open, device_failed and close. So hold no lock of theirs when you call those three. */
     DPA_AGENT_OWN_THREAD = 1,
     /* The ring starts in CRIT mode, and not in TRACE. */
     DPA_AGENT_CRIT = 2,
@@ -66,7 +68,8 @@ struct dpa_agent_config {
     uint32_t flags;
 
     /* Each copies between the host and a device address, and returns 0 if it did. It may copy in any
-     * order, but each aligned 8 bytes whole. Addresses and sizes are multiples of 8. */
+     * order, but each aligned 8 bytes whole. Addresses and sizes are multiples of 8. A copy that fails
+     * is tried twice more. */
     int (*read)(void *context, uint64_t address, void *to, size_t size);
     int (*write)(void *context, uint64_t address, const void *from, size_t size);
     /* May be NULL. Asked ten times a second; any result but 0 acts as dpa_agent_device_failed. */
@@ -86,12 +89,16 @@ struct dpa_agent_config {
     const char *save_path;
     /* This process's rank in its job, with DPA_AGENT_HAS_RANK. */
     uint32_t rank;
+    uint32_t reserved;
 };
 
-/* Formats the ring and lists the device. On an error, *agent is NULL. */
-#define dpa_agent_open(config, agent) \
-    dpa_agent_open_sized(config, sizeof(struct dpa_agent_config), agent)
 int dpa_agent_open_sized(const struct dpa_agent_config *config, size_t size, dpa_agent **agent);
+
+/* Formats the ring and lists the device. If a `capture --on-boot` waits for it, this returns once that
+ * has attached, or after five seconds. On an error, *agent is NULL. */
+static inline int dpa_agent_open(const struct dpa_agent_config *config, dpa_agent **agent) {
+    return dpa_agent_open_sized(config, sizeof *config, agent);
+}
 
 /* The ring's device address, for the kernel. For a NULL agent it is 0, with which a kernel runs
  * untraced. */

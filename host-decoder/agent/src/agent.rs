@@ -11,42 +11,66 @@ use dpa_trace::{Error, ErrorKind, Result};
 
 use crate::memory::Ring;
 use crate::notebook::Notebook;
-use crate::server::Server;
+use crate::server::{News, Server};
 use crate::{Config, DeviceMemory, Object, lock, save};
 
 /// The longest wait on the sockets, between two looks at the device's health and at the time.
 const TURN: Duration = Duration::from_millis(20);
+/// The longest that `open` waits for a capture that has asked for this boot.
+const BOOT_HOLD: Duration = Duration::from_secs(5);
 
 /// Keeps a ring listed, and serves it. Dropping it is a [`close`](Self::close) that tells nothing.
+///
+/// In a forked child it does nothing, and leaves the parent's ring and readers alone.
 pub struct Agent {
     ring: u64,
     save_path: PathBuf,
     /// Apart from the server, so that a mark never waits for a copy.
     notebook: Arc<Mutex<Notebook>>,
     server: Arc<Mutex<Server>>,
-    thread: Option<(JoinHandle<()>, Arc<AtomicBool>)>,
+    news: Arc<Mutex<News>>,
+    own_thread: bool,
+    thread: Mutex<Option<(JoinHandle<()>, Arc<AtomicBool>)>>,
+    process: u32,
 }
 
 impl Agent {
-    /// Formats the ring and lists the device.
+    /// Formats the ring and lists the device. If a `capture --on-boot` waits for it, this returns
+    /// once that has attached, or after five seconds.
     pub fn open(config: &Config, memory: impl DeviceMemory) -> Result<Self> {
         let (address, mut format) = config.ring()?;
         let image = config.identify(&mut format)?;
-        let listing = Listing::of_agent(config.name, image.as_deref(), config.rank)?;
+        let listing = Listing::of_agent(config.name, image.as_deref(), config.rank, address)?;
         let default = format!("dpa-trace-{}-{}.dpt", listing.name, listing.process);
         let save_path = save::choose(config.save_path.unwrap_or(default.as_ref()))?;
         let mut ring = Ring { memory: Box::new(memory), address, size: format.layout.size() };
         format.write(&mut ring)?;
 
-        let notebook = Arc::default();
-        let server = Arc::new(Mutex::new(Server::new(
+        let (notebook, news) = (Arc::default(), Arc::default());
+        let mut server = Server::new(
             ring,
             listing,
             Arc::clone(&notebook),
+            Arc::clone(&news),
             save_path.clone(),
-        )?));
-        let thread = config.own_thread.then(|| spawn(Arc::clone(&server))).transpose()?;
-        Ok(Self { ring: address, save_path, notebook, server, thread })
+        )?;
+        let start = Instant::now();
+        while server.is_awaited() && start.elapsed() < BOOT_HOLD {
+            server.interests().wait(TURN);
+            server.serve();
+        }
+        let (server, own_thread) = (Arc::new(Mutex::new(server)), config.own_thread);
+        let thread = Mutex::new(own_thread.then(|| spawn(Arc::clone(&server))).transpose()?);
+        let process = std::process::id();
+        Ok(Self { ring: address, save_path, notebook, server, news, own_thread, thread, process })
+    }
+
+    /// A child shares the sockets and the entry, and may have inherited a lock that nobody will free.
+    fn not_forked(&self) -> Result<()> {
+        if self.process == std::process::id() {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::Usage, "this agent belongs to the process that opened it"))
     }
 
     /// The ring's device address, for the kernel.
@@ -68,23 +92,25 @@ impl Agent {
     /// Holds the start until a capture has attached and made its settings. Says whether one did
     /// within this time.
     pub fn wait_for_reader(&self, time: Duration) -> Result<bool> {
-        self.serve_until(time, |server| server.has_reader)
+        self.serve_until(time, |news| news.has_reader)
     }
 
-    fn serve_until(&self, time: Duration, done: impl Fn(&Server) -> bool) -> Result<bool> {
+    fn serve_until(&self, time: Duration, done: impl Fn(&News) -> bool) -> Result<bool> {
+        self.not_forked()?;
         let start = Instant::now();
         loop {
-            let mut server = lock(&self.server);
-            if self.thread.is_none() {
+            let interests = (!self.own_thread).then(|| {
+                let mut server = lock(&self.server);
                 server.serve();
-            }
-            server.failure.take().map_or(Ok(()), Err)?;
+                server.interests()
+            });
+            let mut news = lock(&self.news);
+            news.failure.take().map_or(Ok(()), Err)?;
             let left = time.saturating_sub(start.elapsed());
-            if done(&server) || left.is_zero() {
-                return Ok(done(&server));
+            if done(&news) || left.is_zero() {
+                return Ok(done(&news));
             }
-            let interests = self.thread.is_none().then(|| server.interests());
-            drop(server);
+            drop(news);
             match interests {
                 Some(interests) => interests.wait(left.min(TURN)),
                 None => thread::sleep(left.min(TURN)),
@@ -95,41 +121,52 @@ impl Agent {
     /// Puts a moment of the host's on the trace's timeline. An end belongs to this thread's latest
     /// begin of the same name. The agent keeps the last 65,536 marks, and 255 bytes of each name.
     pub fn mark(&self, phase: Phase, name: &str, value: u64) {
-        lock(&self.notebook).mark(phase, name, value);
+        if self.not_forked().is_ok() {
+            lock(&self.notebook).mark(phase, name, value);
+        }
     }
 
     /// Names a device handle, and gives it a key that is the same in every process. Give a queue and
     /// its completion queue the same key. There is room for 65,536.
     pub fn declare(&self, handle: u64, object: Object, name: &str, key: u64) -> Result<()> {
+        self.not_forked()?;
         lock(&self.notebook).declare(handle, object, name, key)
     }
 
     /// Pairs the device's timer with the host's real time. Marks, and the traces of other processes,
     /// are placed by it.
     pub fn clock_pair(&self, pair: ClockPair) {
-        lock(&self.notebook).clock_pair = Some(pair);
+        if self.not_forked().is_ok() {
+            lock(&self.notebook).clock_pair = Some(pair);
+        }
     }
 
     /// Saves the ring now, as that of a device that has failed. Its memory is not touched again.
     pub fn device_failed(&self) -> Result<()> {
+        self.not_forked()?;
         lock(&self.server).finish(Ending::Failed)
     }
 
     /// Saves the ring, unless that was done, and takes the device off the list. Readers go on from a
     /// copy, so it does not wait for them.
-    pub fn close(mut self) -> Result<()> {
+    pub fn close(self) -> Result<()> {
         self.end()
     }
 
-    fn end(&mut self) -> Result<()> {
-        if let Some((thread, stop)) = self.thread.take() {
+    pub(crate) fn end(&self) -> Result<()> {
+        if self.not_forked().is_err() {
+            // Dropping either would act on what the parent still uses.
+            std::mem::forget((Arc::clone(&self.server), lock(&self.thread).take()));
+            return Ok(());
+        }
+        let thread = lock(&self.thread).take();
+        if let Some((thread, stop)) = thread {
             stop.store(true, Ordering::Relaxed);
             // If a callback panicked there, the ring can still be saved from here.
             let _ = thread.join();
         }
-        let mut server = lock(&self.server);
-        server.finish(Ending::Finished)?;
-        server.failure.take().map_or(Ok(()), Err)
+        lock(&self.server).finish(Ending::Finished)?;
+        lock(&self.news).failure.take().map_or(Ok(()), Err)
     }
 }
 

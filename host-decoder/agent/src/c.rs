@@ -45,7 +45,11 @@ struct CConfig {
     name: *const c_char,
     save_path: *const c_char,
     rank: u32,
+    reserved: u32,
 }
+
+// With padding at its end, a later field would be read from an earlier caller's padding.
+const _: () = assert!(size_of::<CConfig>() == std::mem::offset_of!(CConfig, reserved) + 4);
 
 struct CAgent {
     agent: Agent,
@@ -187,8 +191,11 @@ unsafe extern "C" fn dpa_agent_open_sized(
         if config.is_null() {
             return Err(wrong("the configuration is NULL"));
         }
-        // The structure only grows, so a later agent will take this size too.
-        if size != size_of::<CConfig>() {
+        // The structure only grows, and a field that is zero asks for nothing new.
+        // SAFETY: the caller gives its size, and starts from zeros.
+        let bytes = unsafe { slice::from_raw_parts(config.cast::<u8>(), size) };
+        let unknown = bytes.get(std::mem::offset_of!(CConfig, reserved)..).unwrap_or_default();
+        if size < size_of::<CConfig>() || unknown.iter().any(|&byte| byte != 0) {
             return Err(wrong("the header is of another version than this library"));
         }
         // SAFETY: it has the size of a configuration, and the header says what its pointers are.
@@ -276,8 +283,15 @@ extern "C" fn dpa_agent_device_failed(agent: Option<&CAgent>) -> c_int {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn dpa_agent_close(agent: Option<Box<CAgent>>) -> c_int {
-    guarded(|| agent.map_or(Ok(()), |agent| agent.agent.close()).map(|()| OK))
+unsafe extern "C" fn dpa_agent_close(agent: *mut CAgent) -> c_int {
+    guarded(|| {
+        // SAFETY: it is null or from `open`. A callback may still mark, so it is only borrowed here.
+        let Some(borrowed) = (unsafe { agent.as_ref() }) else { return Ok(OK) };
+        let ended = borrowed.agent.end();
+        // SAFETY: no callback is made any more, and the header allows no other call now.
+        drop(unsafe { Box::from_raw(agent) });
+        ended.map(|()| OK)
+    })
 }
 
 #[unsafe(no_mangle)]

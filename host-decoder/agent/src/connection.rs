@@ -49,12 +49,16 @@ impl Connection {
         )
     }
 
-    /// Answers at most one request. An error means that the reader is to be dropped.
-    pub(crate) fn advance(&mut self, answer: impl FnOnce(Request) -> Vec<u8>) -> io::Result<()> {
+    /// Answers at most one request, which is `None` if it is unknown. An error means that the reader
+    /// is to be dropped.
+    pub(crate) fn advance(
+        &mut self,
+        answer: impl FnOnce(Option<Request>) -> Vec<u8>,
+    ) -> io::Result<()> {
         if self.answer.is_empty()
             && let Some(request) = self.receive()?
         {
-            (self.answer, self.sent) = (answer(request), 0);
+            (self.answer, self.sent) = (answer(link::decode(&request[PREFIX..])), 0);
         }
         while self.sent < self.answer.len() {
             match rustix::net::send(&self.socket, &self.answer[self.sent..], SEND) {
@@ -66,7 +70,7 @@ impl Connection {
         Ok(())
     }
 
-    fn receive(&mut self) -> io::Result<Option<Request>> {
+    fn receive(&mut self) -> io::Result<Option<Vec<u8>>> {
         loop {
             let have = self.request.len();
             let length = match self.request.first_chunk().copied().map(link::lengths) {
@@ -75,8 +79,7 @@ impl Connection {
                 Some(_) => return Err(io::ErrorKind::InvalidData.into()),
             };
             if have == length {
-                let request = link::decode(&std::mem::take(&mut self.request)[PREFIX..]);
-                return request.map(Some).ok_or_else(|| io::ErrorKind::InvalidData.into());
+                return Ok(Some(std::mem::take(&mut self.request)));
             }
             self.request.resize(length, 0);
             let received =

@@ -8,7 +8,7 @@ use dpa_trace::{Error, ErrorKind, Result};
 /// Copies between the host and the device. The agent makes one call at a time.
 ///
 /// A copy may take its bytes in any order, but each aligned 8 whole. Addresses and lengths are
-/// multiples of 8.
+/// multiples of 8. One that fails is tried twice more.
 pub trait DeviceMemory: Send + 'static {
     /// Copies from a device address.
     fn read(&mut self, address: u64, to: &mut [u8]) -> io::Result<()>;
@@ -40,6 +40,11 @@ impl Ring {
     }
 }
 
+/// One copy that fails must not end a capture, or cost the saved trace.
+fn retry(mut copy: impl FnMut() -> io::Result<()>) -> io::Result<()> {
+    copy().or_else(|_| copy()).or_else(|_| copy())
+}
+
 fn failure(verb: &str, length: usize, address: u64, cause: &io::Error) -> Error {
     Error::new(
         ErrorKind::Device,
@@ -54,15 +59,13 @@ impl Device for Ring {
 
     fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
         let address = self.address_of(offset, bytes.len())?;
-        self.memory
-            .read(address, bytes)
+        retry(|| self.memory.read(address, bytes))
             .map_err(|cause| failure("read", bytes.len(), address, &cause))
     }
 
     fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
         let address = self.address_of(offset, bytes.len())?;
-        self.memory
-            .write(address, bytes)
+        retry(|| self.memory.write(address, bytes))
             .map_err(|cause| failure("write", bytes.len(), address, &cause))
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use dpa_trace::device::link::{self, Answer, LastWord, MAX_NOTES, MAX_READ, Request};
+use dpa_trace::device::link::{self, Answer, LastWord, MAX_NOTES, MAX_RANGES, MAX_READ, Request};
 use dpa_trace::device::{Device, Ending, Listing, Registration, Snapshot};
 use dpa_trace::{Error, ErrorKind, Result};
 use rustix::event::{PollFd, PollFlags};
@@ -31,6 +31,14 @@ pub(crate) struct Server {
     connections: Vec<Connection>,
     last_word: LastWord,
     checked: Instant,
+    news: Arc<Mutex<News>>,
+    /// How saving went, once it was tried.
+    saved: Result<()>,
+}
+
+/// What the application may ask at any time, even while a callback waits for a lock of its own.
+#[derive(Debug, Default)]
+pub(crate) struct News {
     /// Whether a reader has made its settings.
     pub has_reader: bool,
     /// The first error that the application has not been told of.
@@ -55,6 +63,7 @@ impl Server {
         ring: Ring,
         listing: Listing,
         notebook: Arc<Mutex<Notebook>>,
+        news: Arc<Mutex<News>>,
         save_path: PathBuf,
     ) -> Result<Self> {
         let last_word = LastWord::new().map_err(|cause| cannot_leave(&cause))?;
@@ -69,9 +78,18 @@ impl Server {
             connections: Vec::new(),
             last_word,
             checked: Instant::now(),
-            has_reader: false,
-            failure: None,
+            news,
+            saved: Ok(()),
         })
+    }
+
+    /// Whether a `capture --on-boot` is yet to attach.
+    pub(crate) fn is_awaited(&self) -> bool {
+        self.registration.is_awaited()
+    }
+
+    fn report(&self, error: Error) {
+        lock(&self.news).failure.get_or_insert(error);
     }
 
     pub(crate) fn interests(&self) -> Interests {
@@ -87,9 +105,10 @@ impl Server {
     pub(crate) fn serve(&mut self) {
         if self.checked.elapsed() >= HEALTH_CHECK {
             self.checked = Instant::now();
-            if self.ring.as_mut().is_some_and(|ring| ring.memory.has_failed()) {
-                let saved = self.finish(Ending::Failed);
-                self.failure = self.failure.take().or(saved.err());
+            if self.ring.as_mut().is_some_and(|ring| ring.memory.has_failed())
+                && let Err(error) = self.finish(Ending::Failed)
+            {
+                self.report(error);
             }
         }
         self.accept();
@@ -110,31 +129,31 @@ impl Server {
         }
     }
 
-    fn answer(&mut self, request: Request) -> Vec<u8> {
+    fn answer(&mut self, request: Option<Request>) -> Vec<u8> {
         let (mut answer, mut bytes) = (Answer::default(), Vec::new());
         let done = match (request, &mut self.ring) {
-            (Request::Read(ranges), Some(ring)) => read(ring, &ranges, &mut bytes),
-            (Request::Control(word), Some(ring)) => {
+            (Some(Request::Read(ranges)), Some(ring)) => read(ring, &ranges, &mut bytes),
+            (Some(Request::Control(word)), Some(ring)) => {
                 ring.write(dpa_wire::ring::CONTROL, &word.to_le_bytes())
             }
-            (Request::Notes(mark, object), _) => {
+            (Some(Request::Notes(mark, object)), _) => {
                 answer.notes = lock(&self.notebook).since(mark, object, MAX_NOTES);
                 Ok(())
             }
-            (Request::Ready, _) => {
-                self.has_reader = true;
+            (Some(Request::Ready), _) => {
+                lock(&self.news).has_reader = true;
                 Ok(())
             }
+            (None, _) => Err(Error::new(ErrorKind::Usage, "this agent does not know the request")),
             (_, None) => Err(Error::new(ErrorKind::Usage, "the device has ended")),
         };
         if let Err(error) = done {
             answer.problem = Some(error.to_string());
             bytes.clear();
             // A senseless request is the reader's own affair.
-            self.failure = self
-                .failure
-                .take()
-                .or(Some(error).filter(|error| error.kind() == ErrorKind::Device));
+            if error.kind() == ErrorKind::Device {
+                self.report(error);
+            }
         }
         let notebook = lock(&self.notebook);
         (answer.clock_pair, answer.noted) = (notebook.clock_pair, notebook.noted());
@@ -142,11 +161,18 @@ impl Server {
         link::encode(&answer, &bytes)
     }
 
-    /// Copies the ring a last time, leaves it to the readers and saves it. It does this only once.
+    /// Copies the ring a last time, leaves it to the readers and saves it. It does this only once,
+    /// and then gives the same result.
     pub(crate) fn finish(&mut self, ending: Ending) -> Result<()> {
         // A reader that has only just connected gets the ring too.
         self.accept();
-        let Some(mut ring) = self.ring.take() else { return Ok(()) };
+        if let Some(ring) = self.ring.take() {
+            self.saved = self.leave(ring, ending);
+        }
+        self.saved.clone()
+    }
+
+    fn leave(&mut self, mut ring: Ring, ending: Ending) -> Result<()> {
         let readers = std::mem::take(&mut self.connections);
         let ending = if ending != Ending::Failed && ring.memory.has_failed() {
             Ending::Failed
@@ -173,10 +199,10 @@ impl Drop for Server {
 
 fn read(ring: &mut Ring, ranges: &[(u64, u64)], out: &mut Vec<u8>) -> Result<()> {
     let total = ranges.iter().map(|&(_, length)| length).fold(0, u64::saturating_add);
-    if total > MAX_READ as u64 {
+    if total > MAX_READ as u64 || ranges.len() > MAX_RANGES {
         return Err(Error::new(
             ErrorKind::Usage,
-            format!("a request may read at most {MAX_READ} bytes"),
+            format!("a request may read at most {MAX_READ} bytes, in {MAX_RANGES} ranges"),
         ));
     }
     ranges.iter().try_for_each(|&(offset, length)| {

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 /// The version of the capture format. New types of block need no new version.
-pub(super) const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 pub(super) const MAGIC: [u8; 8] = *b"DPATRACE";
 /// Starts each block, so that a reader can find the next one after damage.
 pub(super) const SYNC: [u8; 4] = *b"\xD9BLK";
@@ -18,6 +18,7 @@ pub(super) const CLOCK: u16 = 5;
 pub(super) const END: u16 = 6;
 pub(super) const MARKS: u16 = 7;
 pub(super) const OBJECTS: u16 = 8;
+pub(super) const SEGMENT: u16 = 9;
 
 /// What a header's last four bytes must hold: the CRC-32 of the others.
 fn seal(header: &impl Pod) -> u32 {
@@ -32,6 +33,8 @@ pub(super) struct FileHeader {
     pub version: u32,
     seal: u32,
 }
+
+pub(super) const FILE_HEADER: u64 = size_of::<FileHeader>() as u64;
 
 impl FileHeader {
     pub(super) fn new() -> Self {

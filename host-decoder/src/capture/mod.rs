@@ -1,17 +1,23 @@
 //! The capture file: typed blocks with checksums.
 //!
-//! A block of chunks may continue a chunk that an earlier one began.
+//! A block of chunks may continue a chunk that an earlier one began, but not across segments.
 
 mod block;
+mod budget;
+mod parts;
 mod piece;
 mod reader;
 mod records;
 mod scan;
+mod segments;
 mod writer;
 
 pub(crate) use self::block::BlockRef;
+pub use self::block::VERSION;
+pub use self::budget::Limit;
 pub(crate) use self::piece::Piece;
 pub use self::reader::{Capture, Recording};
 pub use self::records::{Counts, EndReason, LaneCounts, Origin, Source};
+pub use self::segments::{Segmented, Segments};
 pub(crate) use self::writer::Record;
 pub use self::writer::Writer;

@@ -21,10 +21,18 @@ pub(crate) struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
-    pub(super) fn append_to(self, payload: &mut Vec<u8>) {
-        let header =
-            Header { sequence: self.sequence, start: self.start, length: self.bytes.len() as u32 };
-        payload.extend_from_slice(bytemuck::bytes_of(&header));
+    pub(super) const HEADER: usize = size_of::<Header>();
+
+    /// Appends the piece, made longer by the bytes that came just `before` it.
+    pub(super) fn append_to(self, payload: &mut Vec<u8>, before: &[u8]) {
+        let (start, length) =
+            (self.start - before.len() as u32, (before.len() + self.bytes.len()) as u32);
+        payload.extend_from_slice(bytemuck::bytes_of(&Header {
+            sequence: self.sequence,
+            start,
+            length,
+        }));
+        payload.extend_from_slice(before);
         payload.extend_from_slice(self.bytes);
     }
 

@@ -7,14 +7,13 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use super::block::{self, BlockHeader, BlockRef, FileHeader, MAGIC, VERSION};
-use super::records::End;
-use super::scan::{Found, Scanner};
+use super::block::{self, BlockHeader, BlockRef, FILE_HEADER, FileHeader, MAGIC, VERSION};
+use super::parts::Parts;
+use super::records::{End, Segment};
+use super::scan::Found;
 use super::{Counts, EndReason, Source};
 use crate::device::{ClockPair, HostMark, HostObject, Settings};
-use crate::{Error, ErrorKind, Result};
-
-const FILE_HEADER: u64 = size_of::<FileHeader>() as u64;
+use crate::{Error, ErrorKind, Result, Topic};
 
 /// All that a capture holds of one source.
 #[derive(Debug, Default)]
@@ -28,6 +27,8 @@ pub struct Recording {
     pub counts: Counts,
     /// `None` if the capture lacks its end.
     pub end_reason: Option<EndReason>,
+    /// When it ended, in nanoseconds since 1970.
+    pub ended_ns: Option<u64>,
     /// The objects that the application declared on the host.
     pub objects: Vec<HostObject>,
     /// The blocks of the application's marks, and the time of the first.
@@ -60,16 +61,16 @@ impl Recording {
 
 /// A capture file, open for reading. It may be cut short, damaged, or still growing.
 pub struct Capture {
-    file: File,
+    parts: Parts,
     name: PathBuf,
-    length: u64,
-    scanner: Scanner,
+    /// How many of the next blocks only repeat what the segment before has said.
+    repeated: u64,
     recordings: BTreeMap<u16, Recording>,
     damage: Vec<Range<u64>>,
 }
 
 impl Capture {
-    /// Opens the capture at `path`.
+    /// Opens the capture at `path`, with its older segments if it has any.
     pub fn open(path: &Path) -> Result<Self> {
         let open = || {
             // Asked first, since opening a pipe waits for its writer.
@@ -107,20 +108,14 @@ impl Capture {
                 "has format version {}, and this dpa-trace reads version {VERSION}",
                 header.version
             );
-            return Err(
-                refuse(versions).with_help("use the dpa-trace that wrote it, or a later one")
-            );
+            return Err(refuse(versions)
+                .about(Topic::Version)
+                .with_help("use the dpa-trace that wrote it, or a later one"));
         }
 
-        let (name, scanner) = (name.to_owned(), Scanner::at(FILE_HEADER));
-        let mut capture = Self {
-            file,
-            name,
-            length: 0,
-            scanner,
-            recordings: BTreeMap::new(),
-            damage: Vec::new(),
-        };
+        let parts = Parts::new(file, name).map_err(|cause| Error::file("read", name, cause))?;
+        let (name, recordings) = (name.to_owned(), BTreeMap::new());
+        let mut capture = Self { parts, name, repeated: 0, recordings, damage: Vec::new() };
         if !header.is_intact() {
             capture.note_damage(0..FILE_HEADER);
         }
@@ -133,9 +128,29 @@ impl Capture {
         &self.name
     }
 
-    /// The file's length in bytes.
+    /// The length in bytes of its file, or of all its segments.
     pub fn length(&self) -> u64 {
-        self.length
+        self.parts.length()
+    }
+
+    /// The bytes that were written before its oldest segment, and are gone.
+    pub fn evicted_bytes(&self) -> u64 {
+        self.parts.bytes_before
+    }
+
+    /// How many segments should lie beside it, and do not.
+    pub fn missing_segments(&self) -> u64 {
+        self.parts.missing
+    }
+
+    /// Whether a segment is gone from between these offsets.
+    pub(crate) fn has_hole(&self, between: Range<u64>) -> bool {
+        self.parts.holes.iter().any(|hole| between.contains(hole))
+    }
+
+    /// Promises that nothing before this offset is read again.
+    pub(crate) fn close_before(&mut self, offset: u64) {
+        self.parts.close_before(offset);
     }
 
     /// What the capture holds of each source.
@@ -145,7 +160,7 @@ impl Capture {
 
     /// Whether every source has its end, and no block is cut short.
     pub fn is_complete(&self) -> bool {
-        self.scanner.offset() >= self.length
+        self.parts.is_whole()
             && !self.recordings.is_empty()
             && self.recordings().all(|recording| recording.end_reason.is_some())
     }
@@ -171,13 +186,23 @@ impl Capture {
 
     /// Takes in the blocks that were appended since the last call.
     pub(crate) fn refresh(&mut self) -> Result<()> {
-        self.length = self.file.metadata().map_err(|cause| self.unreadable(cause))?.len();
+        self.parts.refresh().map_err(|cause| self.unreadable(cause))?;
         let mut payload = Vec::new();
-        while let Some(found) =
-            self.scanner.next(&self.file, self.length).map_err(|cause| self.unreadable(cause))?
+        while let Some((found, follows)) =
+            self.parts.next().map_err(|cause| self.unreadable(cause))?
         {
             match found {
-                Found::Damage(range) => self.note_damage(range),
+                Found::Damage(range) => {
+                    self.repeated = 0;
+                    self.note_damage(range);
+                }
+                Found::Block(header, block) if header.kind == block::SEGMENT => {
+                    let intact = self.read(block, &mut payload)? && follows;
+                    let segment =
+                        serde_json::from_slice::<Segment>(&payload).ok().filter(|_| intact);
+                    self.repeated = segment.map_or(0, |segment| segment.repeated);
+                }
+                Found::Block(..) if self.repeated > 0 => self.repeated -= 1,
                 Found::Block(header, block) if header.kind == block::CHUNKS => {
                     let recording = self.recordings.entry(header.source).or_default();
                     recording.lanes.entry(header.lane).or_default().push(block);
@@ -192,7 +217,9 @@ impl Capture {
             }
         }
         for source in self.recordings().filter_map(|recording| recording.source.as_ref()) {
-            source.boot.check().map_err(|problem| self.unreadable(io::Error::other(problem)))?;
+            source.boot.check().map_err(|problem| {
+                self.unreadable(io::Error::other(problem)).about(source.boot.topic())
+            })?;
         }
         Ok(())
     }
@@ -224,7 +251,7 @@ impl Capture {
             }
             _ => {
                 let end: End = serde_json::from_slice(payload).ok()?;
-                recording.end_reason = Some(end.reason);
+                (recording.end_reason, recording.ended_ns) = (Some(end.reason), end.ended_ns);
                 recording.source.get_or_insert(end.source);
                 recording.counts = end.counts;
             }
@@ -235,9 +262,7 @@ impl Capture {
     /// Reads a block's payload, and says whether it is intact.
     pub(crate) fn read(&mut self, block: BlockRef, payload: &mut Vec<u8>) -> Result<bool> {
         payload.resize(block.length as usize, 0);
-        self.file
-            .read_exact_at(payload, block.payload())
-            .map_err(|cause| self.unreadable(cause))?;
+        self.parts.read(block.payload(), payload).map_err(|cause| self.unreadable(cause))?;
         let intact = crc32fast::hash(payload) == block.checksum;
         if !intact {
             self.note_damage(block.range());

@@ -26,15 +26,25 @@ pub struct Origin {
     pub image_path: Option<PathBuf>,
 }
 
+impl Origin {
+    /// A device of this name and kind, reached from this host.
+    pub fn here(device: &str, kind: &str) -> Self {
+        Self {
+            host: Some(rustix::system::uname().nodename().to_string_lossy().into_owned()),
+            device: Some(device.to_owned()),
+            device_kind: Some(kind.to_owned()),
+            ..Self::default()
+        }
+    }
+}
+
 impl From<&Listing> for Origin {
     fn from(listing: &Listing) -> Self {
         Self {
-            host: Some(rustix::system::uname().nodename().to_string_lossy().into_owned()),
             process: Some(listing.process),
-            device: Some(listing.name.clone()),
-            device_kind: Some(listing.kind.clone()),
             rank: listing.rank,
             image_path: listing.image.clone(),
+            ..Self::here(&listing.name, &listing.kind)
         }
     }
 }
@@ -49,12 +59,19 @@ pub struct Source {
     pub origin: Origin,
     /// The version of dpa-trace that captured it.
     pub tool_version: String,
+    /// When its part of the capture began, in nanoseconds since 1970.
+    #[serde(default)]
+    pub began_ns: Option<u64>,
+    /// The configuration that it was captured with.
+    #[serde(default)]
+    pub config: Option<serde_json::Value>,
 }
 
 impl Source {
     /// A source that this version captures.
     pub fn new(boot: Boot, origin: Origin) -> Self {
-        Self { boot, origin, tool_version: env!("CARGO_PKG_VERSION").to_owned() }
+        let tool_version = env!("CARGO_PKG_VERSION").to_owned();
+        Self { boot, origin, tool_version, began_ns: Some(crate::device::unix_ns()), config: None }
     }
 }
 
@@ -70,6 +87,18 @@ pub struct Counts {
     pub laneless_faults: u64,
     /// One for each lane.
     pub lanes: Vec<LaneCounts>,
+}
+
+impl Counts {
+    /// The events that all lanes emitted.
+    pub fn emitted(&self) -> u64 {
+        self.lanes.iter().map(|lane| lane.events).fold(0, u64::saturating_add)
+    }
+
+    /// The events that they dropped after they had stopped.
+    pub fn dropped(&self) -> u64 {
+        self.lanes.iter().map(|lane| lane.dropped).fold(0, u64::saturating_add)
+    }
 }
 
 /// One lane's counts.
@@ -107,6 +136,10 @@ pub enum EndReason {
     Interrupted,
     /// The device could no longer be read.
     Unreachable,
+    /// A file reached its limit.
+    Limit,
+    /// The ring was read from a dump.
+    Dumped,
     /// A reason that a later version wrote.
     #[serde(other)]
     Unknown,
@@ -119,6 +152,7 @@ impl From<Ending> for EndReason {
             Ending::Failed => Self::Failed,
             Ending::Stopped => Self::Stopped,
             Ending::Vanished => Self::Vanished,
+            Ending::Dumped => Self::Dumped,
         }
     }
 }
@@ -136,4 +170,21 @@ pub(super) struct End {
     pub reason: EndReason,
     pub source: Source,
     pub counts: Counts,
+    /// Nanoseconds since 1970.
+    #[serde(default)]
+    pub ended_ns: Option<u64>,
+}
+
+/// The first block of each file of a capture that evicts.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(super) struct Segment {
+    /// The same in all segments of one capture.
+    pub id: u64,
+    pub number: u64,
+    /// The number of the oldest that is kept while this one is written.
+    pub oldest: u64,
+    /// The bytes of all earlier ones.
+    pub bytes_before: u64,
+    /// How many of the next blocks repeat earlier ones, so that this segment can be read alone.
+    pub repeated: u64,
 }

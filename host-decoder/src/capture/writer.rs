@@ -4,9 +4,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::block::{self, BlockHeader, FileHeader};
+use super::budget::Budget;
 use super::records::End;
-use super::{Counts, EndReason, Piece, Source};
-use crate::device::{ClockPair, HostMark, HostObject, Settings};
+use super::{Counts, EndReason, Limit, Piece, Segmented, Source};
+use crate::device::{ClockPair, HostMark, HostObject, Settings, random_id, unix_ns};
 use crate::{Error, Result};
 
 /// A chunks block is closed at about this size: damage then costs little, and a decoder can hold
@@ -14,6 +15,7 @@ use crate::{Error, Result};
 const BLOCK_SIZE: usize = 60 << 10;
 
 /// A block other than chunks.
+#[derive(Clone, Copy)]
 pub(crate) enum Record<'a> {
     Source(&'a Source),
     Settings(Settings),
@@ -24,59 +26,169 @@ pub(crate) enum Record<'a> {
     End(EndReason, &'a Source, &'a Counts),
 }
 
+impl Record<'_> {
+    fn encode(self) -> io::Result<(u16, Vec<u8>)> {
+        use serde_json::to_vec as json;
+        fn compact(value: &(impl serde::Serialize + ?Sized)) -> io::Result<Vec<u8>> {
+            postcard::to_stdvec(value).map_err(io::Error::other)
+        }
+        Ok(match self {
+            Self::Source(source) => (block::SOURCE, json(source)?),
+            Self::Settings(settings) => (block::SETTINGS, json(&settings)?),
+            Self::Counts(counts) => (block::COUNTS, compact(counts)?),
+            Self::Clock(pair) => (block::CLOCK, compact(&pair)?),
+            Self::Marks(marks) => (block::MARKS, compact(marks)?),
+            Self::Objects(objects) => (block::OBJECTS, json(objects)?),
+            Self::End(reason, source, counts) => {
+                let (source, counts) = (source.clone(), counts.clone());
+                (block::END, json(&End { reason, source, counts, ended_ns: Some(unix_ns()) })?)
+            }
+        })
+    }
+
+    /// A list of several notes, as two.
+    fn halves(self) -> Option<[Self; 2]> {
+        fn halves<T>(list: &[T]) -> Option<[&[T]; 2]> {
+            (list.len() > 1).then(|| list.split_at(list.len() / 2).into())
+        }
+        match self {
+            Self::Marks(marks) => Some(halves(marks)?.map(Self::Marks)),
+            Self::Objects(objects) => Some(halves(objects)?.map(Self::Objects)),
+            _ => None,
+        }
+    }
+}
+
+/// An output that is never asked for a second segment.
+struct Whole<W>(W);
+
+impl<W: Write> Write for Whole<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+impl<W: Write + Send> Segmented for Whole<W> {
+    fn next_segment(&mut self, _: &[u8], _: u64) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+}
+
 /// Writes a capture from front to back, never seeking, so that any prefix of it is a capture too.
 pub struct Writer {
-    out: BufWriter<Box<dyn Write + Send>>,
+    out: BufWriter<Box<dyn Segmented>>,
     name: PathBuf,
     payload: Vec<u8>,
+    budget: Option<Budget>,
+    is_full: bool,
 }
 
 impl Writer {
     /// Starts a capture in `out`, which errors call `name`.
     pub fn new(out: impl Write + Send + 'static, name: &Path) -> Result<Self> {
-        let out = BufWriter::with_capacity(1 << 18, Box::new(out) as Box<dyn Write + Send>);
-        let mut writer = Self { out, name: name.to_owned(), payload: Vec::new() };
-        let written = writer.out.write_all(bytemuck::bytes_of(&FileHeader::new()));
+        Self::limited(Whole(out), name, None)
+    }
+
+    /// Starts a capture that keeps to a limit.
+    pub fn limited(
+        out: impl Segmented + 'static,
+        name: &Path,
+        limit: Option<Limit>,
+    ) -> Result<Self> {
+        let out = BufWriter::with_capacity(1 << 18, Box::new(out) as Box<dyn Segmented>);
+        let budget = limit.map(|limit| random_id().map(|id| Budget::new(limit, id))).transpose()?;
+        let mut writer =
+            Self { out, name: name.to_owned(), payload: Vec::new(), budget, is_full: false };
+        let written = writer.start(&[]).and_then(|start| writer.out.write_all(&start));
         writer.check(written)?;
         writer.flush()?;
         Ok(writer)
     }
 
-    pub(crate) fn record(&mut self, source: u16, record: Record) -> Result<()> {
-        use serde_json::to_vec as json;
-        let (kind, payload) = match record {
-            Record::Source(described) => (block::SOURCE, json(described).map_err(io::Error::from)),
-            Record::Settings(settings) => {
-                (block::SETTINGS, json(&settings).map_err(io::Error::from))
+    /// Whether a [`Limit::Stop`] has been reached, so that it takes nothing more but an end.
+    pub(crate) fn is_full(&self) -> bool {
+        self.is_full
+    }
+
+    /// The first bytes of the file, or of a segment that repeats these blocks.
+    fn start(&mut self, repeated: &[u8]) -> io::Result<Vec<u8>> {
+        let mut start = bytemuck::bytes_of(&FileHeader::new()).to_vec();
+        if let Some(budget) = &mut self.budget {
+            if budget.evicts() {
+                let segment = serde_json::to_vec(&budget.segment)?;
+                let header = BlockHeader::new(block::SEGMENT, 0, 0, &segment);
+                start.extend([bytemuck::bytes_of(&header), &segment, repeated].concat());
             }
-            Record::Counts(counts) => {
-                (block::COUNTS, postcard::to_stdvec(counts).map_err(io::Error::other))
-            }
-            Record::Clock(pair) => {
-                (block::CLOCK, postcard::to_stdvec(&pair).map_err(io::Error::other))
-            }
-            Record::Marks(marks) => {
-                (block::MARKS, postcard::to_stdvec(marks).map_err(io::Error::other))
-            }
-            Record::Objects(objects) => (block::OBJECTS, json(objects).map_err(io::Error::from)),
-            Record::End(reason, described, counts) => {
-                let end = End { reason, source: described.clone(), counts: counts.clone() };
-                (block::END, json(&end).map_err(io::Error::from))
-            }
+            budget.written = start.len() as u64;
+        }
+        Ok(start)
+    }
+
+    fn fits(&self, payload: usize) -> bool {
+        self.budget.as_ref().is_none_or(|budget| budget.fits(payload))
+    }
+
+    /// Starts a new segment, or else notes that the capture is full.
+    fn make_room(&mut self) -> Result<()> {
+        let Some(budget) = self.budget.as_mut().filter(|budget| budget.evicts()) else {
+            self.is_full = true;
+            return Ok(());
         };
-        self.payload = self.check(payload)?;
+        let (keep, repeated) = budget.next_segment();
+        self.flush()?;
+        let started =
+            self.start(&repeated).and_then(|start| self.out.get_mut().next_segment(&start, keep));
+        self.check(started)
+    }
+
+    pub(crate) fn record(&mut self, source: u16, record: Record) -> Result<()> {
+        let (kind, payload) = self.check(record.encode())?;
+        let mut room_is_kept = false;
+        if let Some(budget) = &mut self.budget {
+            if let Record::Source(described) = record {
+                budget.begin_source(described, payload.len() as u64)?;
+            }
+            if let Some(halves) = record.halves().filter(|_| payload.len() > budget.small_block()) {
+                return halves.into_iter().try_for_each(|half| self.record(source, half));
+            }
+            room_is_kept = kind == block::END && budget.owes_end && !budget.evicts();
+        }
+        if !room_is_kept && !self.fits(payload.len()) {
+            self.make_room()?;
+        }
+        if self.is_full && !room_is_kept {
+            return Ok(());
+        }
+        self.payload = payload;
         self.write_block(kind, source, 0)
     }
 
     /// Writes consecutive pieces of one lane.
     pub(crate) fn pieces(&mut self, source: u16, lane: u32, pieces: &[Piece]) -> Result<()> {
-        for (index, piece) in pieces.iter().enumerate() {
-            piece.append_to(&mut self.payload);
-            if self.payload.len() >= BLOCK_SIZE || index + 1 == pieces.len() {
+        for piece in pieces {
+            let before =
+                self.budget.as_ref().map_or(0, |budget| budget.missing_start(lane, piece).len());
+            let fits = self.fits(self.payload.len() + Piece::HEADER + before + piece.bytes.len());
+            if !fits || self.payload.len() >= BLOCK_SIZE {
                 self.write_block(block::CHUNKS, source, lane)?;
             }
+            if !self.fits(self.payload.len() + Piece::HEADER + before + piece.bytes.len()) {
+                self.make_room()?;
+            }
+            match &mut self.budget {
+                _ if self.is_full => break,
+                Some(budget) => {
+                    piece.append_to(&mut self.payload, budget.missing_start(lane, piece));
+                    budget.note_piece(lane, piece);
+                }
+                None => piece.append_to(&mut self.payload, &[]),
+            }
         }
-        Ok(())
+        self.write_block(block::CHUNKS, source, lane)
     }
 
     pub(crate) fn flush(&mut self) -> Result<()> {
@@ -84,12 +196,17 @@ impl Writer {
         self.check(flushed)
     }
 
+    /// Writes the payload, unless it is empty.
     fn write_block(&mut self, kind: u16, source: u16, lane: u32) -> Result<()> {
+        if self.payload.is_empty() {
+            return Ok(());
+        }
         let header = BlockHeader::new(kind, source, lane, &self.payload);
-        let written = self
-            .out
-            .write_all(bytemuck::bytes_of(&header))
-            .and_then(|()| self.out.write_all(&self.payload));
+        let header = bytemuck::bytes_of(&header);
+        let written = self.out.write_all(header).and_then(|()| self.out.write_all(&self.payload));
+        if let Some(budget) = &mut self.budget {
+            budget.note_block(kind, [header, &self.payload]);
+        }
         self.payload.clear();
         self.check(written)
     }

@@ -1,82 +1,99 @@
 //! `dpa-trace capture`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use dpa_trace::capture::{EndReason, Origin, Source, Writer};
-use dpa_trace::device::{Attached, Boot, Device, Settings};
-use dpa_trace::drain::Session;
-use dpa_trace::image::{Image, Store};
+use dpa_trace::capture::{EndReason, Source};
+use dpa_trace::device::Lease;
+use dpa_trace::image::{Finder, Image, Store};
 use dpa_trace::{ErrorKind, Result};
 
 use crate::args::CaptureArgs;
 use crate::interrupt::Interrupt;
 use crate::message::{self, count};
-use crate::{output, summary};
+use crate::pipeline::Plan;
+use crate::target::Target;
 
 pub fn run(args: &CaptureArgs) -> Result<ExitCode> {
+    let (sub_mode, images) = (args.sub_mode()?, &args.images.elf_file);
+    let plan = Plan::new(&args.output, Some(&args.output_file), args.print)?;
+    let mut inputs: Vec<&Path> =
+        images.iter().map(PathBuf::as_path).chain(args.device.dump()).collect();
+    plan.check(&inputs)?;
+
     let interrupt = Interrupt::catch();
-    interrupt.limit(args.duration);
-    let mut device = Attached::open(&args.device, args.sub_mode()?, interrupt.patience())?;
-    let listing = device.listing().clone();
-    let images = args.images.elf_file.iter().chain(&listing.image).map(PathBuf::as_path);
-    output::check(&args.output_file, args.force, images)?;
+    let (mut target, waiter) = if args.on_boot {
+        Target::on_boot(&args.device, sub_mode, images, &interrupt)?
+    } else {
+        // Also for a device that never answers.
+        interrupt.limit(args.duration);
+        (Target::open(&args.device, sub_mode, images, &interrupt)?, None)
+    };
+    let (origin, listing) = (target.origin(), target.listing());
+    inputs.extend(origin.image_path.as_deref());
+    plan.check(&inputs)?;
 
-    let origin = Origin::from(&listing);
-    let mut check = image_check(args, format!("the device {}", listing.name));
-    // Checked before the file is made, so that a wrong image leaves none behind.
-    if let Some(boot) = Boot::read(&mut device)? {
-        check(&Source::new(boot, origin.clone()))?;
+    let mut check = ImageCheck {
+        finder: args.images.finder(),
+        name: target.name(),
+        is_needed: !images.is_empty() || plan.decodes(),
+        identified: None,
+    };
+    // Before any file is made, so that a wrong image leaves none behind.
+    match target.identify(&mut check.finder) {
+        Ok(identified) => check.identified = identified.map(|(source, _)| source),
+        Err(error) if check.is_needed || error.kind() != ErrorKind::Image => return Err(error),
+        Err(_) => {}
     }
-    let writer = Writer::new(output::create(&args.output_file, args.force)?, &args.output_file)?;
-    let mut session = Session::new(writer, origin).checking(check);
+    let finder = check.finder.clone();
+    let mut pipeline =
+        plan.start(origin.clone(), finder, move |source| check.accept(source), &interrupt)?;
 
-    let before = Settings::read(&mut device)?;
-    let wanted = args.settings.apply(before);
+    let device = target.device();
     // What the ring already holds was recorded under the old settings, so those are noted first.
-    session.poll(&mut device)?;
-    change_settings(&mut device, before, wanted)?;
-    device.announce_reader()?;
-    let drained = session
-        .run(&mut device, |device| device.ending().map(EndReason::from).or(interrupt.reason()));
-    let restored = change_settings(&mut device, wanted, before);
-    let reason = drained.map_err(|error| match error.kind() {
-        ErrorKind::Device => error
-            .with_detail(format!("{} keeps what was read until then", args.output_file.display())),
-        _ => error,
-    })?;
-    restored?;
+    listing.as_ref().map_or(Ok(()), |listing| Lease::tidy(device, listing))?;
+    pipeline.session.poll(device)?;
+    let lease = Lease::take(device, listing.as_ref(), |settings| args.settings.apply(settings))?;
+    let announced = device.announce_reader();
+    drop(waiter);
+    interrupt.limit(args.duration);
+    let drained = announced.and_then(|()| {
+        pipeline
+            .receive(device, |device| device.ending().map(EndReason::from).or(interrupt.reason()))
+    });
+    let restored = lease.end(device);
+    // A GDB stub is let go before the log is completed.
+    drop(target);
 
-    let emitted =
-        session.counts().lanes.iter().map(|lane| lane.events).fold(0, u64::saturating_add);
-    let (name, path) = (&listing.name, args.output_file.display());
-    message::note(format_args!(
-        "captured {name} in {path}: {} emitted; end: {reason}",
-        count(emitted, "event")
-    ));
-    warn_of_loss(&session);
-    Ok(ExitCode::SUCCESS)
-}
-
-/// Leaves a device that has ended as it was, and also settings that another reader has made.
-fn change_settings(device: &mut Attached, from: Settings, to: Settings) -> Result<()> {
-    if from != to && device.ending().is_none() && Settings::read(device)? == from {
-        to.write(device)?;
+    if let Ok(reason) = &drained {
+        let (name, path) =
+            (origin.device.as_deref().unwrap_or_default(), args.output_file.display());
+        let emitted = count(pipeline.session.counts().emitted(), "event");
+        message::note(format_args!("captured {name} in {path}: {emitted} emitted; end: {reason}"));
     }
-    Ok(())
+    pipeline.finish(drained)?;
+    restored.map(|()| ExitCode::SUCCESS)
 }
 
-/// Refuses an image that was named and is wrong. One that is merely missing can be found later.
-fn image_check(args: &CaptureArgs, name: String) -> impl FnMut(&Source) -> Result<()> + use<> {
-    let (mut finder, named) = (args.images.finder(), !args.images.elf_file.is_empty());
-    let mut seen = None;
-    move |source| {
-        let new = seen.replace(source.boot.id) != Some(source.boot.id);
-        match finder.find(source, &name) {
-            Ok(image) if new => keep_in_store(&image),
-            Err(error) if named || error.kind() != ErrorKind::Image => return Err(error),
-            Err(error) if new => message::error_as_warning(&error),
-            _ => {}
+struct ImageCheck {
+    finder: Finder,
+    name: String,
+    /// An image that is merely missing can be found later, unless one was named or is needed now.
+    is_needed: bool,
+    identified: Option<Source>,
+}
+
+impl ImageCheck {
+    fn accept(&mut self, source: &mut Source) -> Result<()> {
+        if let Some(identified) =
+            self.identified.as_ref().filter(|known| known.boot.id == source.boot.id)
+        {
+            source.boot.image_hash = identified.boot.image_hash;
+        }
+        match self.finder.find(source, &self.name) {
+            Ok(image) => keep_in_store(&image),
+            Err(error) if self.is_needed || error.kind() != ErrorKind::Image => return Err(error),
+            Err(error) => message::error_as_warning(&error),
         }
         Ok(())
     }
@@ -92,20 +109,4 @@ pub fn keep_in_store(image: &Image) {
     if let Err(problem) = kept {
         message::warning(format_args!("{problem}; after a rebuild, decoding will need --elf-file"));
     }
-}
-
-/// Says what can be told without decoding.
-pub fn warn_of_loss(session: &Session) {
-    let dropped =
-        session.counts().lanes.iter().map(|lane| lane.dropped).fold(0, u64::saturating_add);
-    if session.missed_chunks() > 0 {
-        let chunks = count(session.missed_chunks(), "chunk");
-        message::warning(format_args!(
-            "lost {chunks} that the device overwrote first; `dpa-trace info` counts the events"
-        ));
-    }
-    if dropped > 0 {
-        message::warning(format_args!("lost {} after lanes had stopped", count(dropped, "event")));
-    }
-    summary::device_counts(session.counts());
 }

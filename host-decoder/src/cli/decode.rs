@@ -8,16 +8,24 @@ use dpa_trace::capture::Capture;
 use dpa_trace::decode::{Filter, Trace};
 
 use crate::args::DecodeArgs;
-use crate::print::{Printer, Reader};
+use crate::output::{self, Output};
+use crate::print::{Printer, Reader, Sink};
+use crate::text_file::TextFile;
 use crate::{message, summary};
 
 pub fn run(args: &DecodeArgs) -> Result<ExitCode> {
     let filter = args.filter.filter()?;
-    let mut trace = Trace::open(open_all(&args.captures)?, args.images.finder())?;
+    let paths = [&args.captures[..], &args.input_file].concat();
+    let inputs: Vec<_> = paths.iter().chain(&args.images.elf_file).map(PathBuf::as_path).collect();
+    let output =
+        args.parse_file.as_deref().map(|path| Output { flag: "--parse-file", path, limit: None });
+    output::check(output.as_slice(), args.force, &inputs)?;
+    let mut trace = Trace::open(open_all(&paths)?, args.images.finder())?;
     warn_of_empty_filter(&filter, &trace);
 
-    let images: Vec<_> = trace.sources().iter().map(|source| &*source.image).collect();
-    let mut printer = Printer::new(args.format, filter, &images);
+    let file = output.map(|output| TextFile::create(output.path, args.force, None)).transpose()?;
+    let mut printer =
+        Printer::new(args.format, filter, &trace, file.map_or(Sink::Stdout, Sink::File));
     printer.show_progress(trace.captures().iter().map(Capture::length).sum());
     let reader = printer.print(&mut trace, u64::MAX)?;
     drop(printer);
@@ -49,12 +57,7 @@ fn warn_of_empty_filter(filter: &Filter, trace: &Trace) {
     // A name may also be that of a mark, which no site knows of.
     let marked = trace.sources().iter().any(|source| trace.recording(source).has_marks());
     if !marked && !sites().any(|site| filter.keeps_site(site)) {
-        let mut names: Vec<_> = sites().map(|site| site.name.as_str()).collect();
-        names.sort_unstable();
-        names.dedup();
-        let more = if names.len() > 30 { ", …" } else { "" };
-        names.truncate(30);
         message::warning("no site in the image matches --class and --name");
-        message::help(format_args!("its names are: {}{more}", names.join(", ")));
+        message::help(format_args!("its names are: {}", message::names(sites())));
     }
 }

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use dpa_trace::capture::Capture;
 use dpa_trace::decode::Trace;
-use dpa_trace::{Error, ErrorKind, Result};
+use dpa_trace::{ErrorKind, Result};
 
 use self::report::Report;
 use crate::args::InfoArgs;
@@ -38,21 +38,5 @@ pub fn run(args: &InfoArgs) -> Result<ExitCode> {
 }
 
 fn show(args: &InfoArgs, report: &Report) -> Result<()> {
-    let text = if args.json {
-        let json = serde_json::to_string_pretty(report)
-            .map_err(|cause| Error::new(ErrorKind::File, cause.to_string()))?;
-        escape_beyond_ascii(&json) + "\n"
-    } else {
-        report.to_string()
-    };
-    print::text(&text).map(drop)
-}
-
-/// JSON lets some characters stand that a terminal obeys. They can be only within its strings.
-fn escape_beyond_ascii(json: &str) -> String {
-    let escape = |unit: u16| match u8::try_from(unit) {
-        Ok(byte @ ..0x7f) => char::from(byte).to_string(),
-        _ => format!("\\u{unit:04x}"),
-    };
-    json.encode_utf16().map(escape).collect()
+    if args.json { print::json(report) } else { print::text(&report.to_string()) }.map(drop)
 }

@@ -1,7 +1,7 @@
 //! Turns Ctrl-C, SIGTERM and SIGHUP into a flag, so that every way out is the orderly one.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use dpa_trace::capture::EndReason;
@@ -13,26 +13,37 @@ use crate::message;
 const SILENCE: Duration = Duration::from_secs(2);
 
 /// Says when to stop: on a signal, on request, or once a duration has passed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Interrupt {
-    raised: Arc<AtomicBool>,
-    deadline: Arc<OnceLock<Instant>>,
+    signalled: Arc<AtomicBool>,
+    raised: Arc<OnceLock<EndReason>>,
+    deadline: Arc<Mutex<Option<Instant>>>,
+}
+
+fn flag_of_signals() -> Arc<AtomicBool> {
+    let flag = Arc::default();
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        // This fails only for signals that cannot be caught.
+        let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+    }
+    flag
 }
 
 impl Interrupt {
     pub fn catch() -> Self {
-        let raised = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM, SIGHUP] {
-            // This fails only for signals that cannot be caught.
-            let _ = signal_hook::flag::register(signal, Arc::clone(&raised));
-        }
-        Self { raised, deadline: Arc::default() }
+        Self { signalled: flag_of_signals(), ..Self::default() }
     }
 
-    /// Starts the clock.
+    /// Says whether a signal has come since this call.
+    pub fn next_signal(&self) -> impl Fn() -> bool + use<> {
+        let flag = flag_of_signals();
+        move || flag.load(Ordering::Relaxed)
+    }
+
+    /// Starts the clock, or starts it again.
     pub fn limit(&self, duration: Option<Duration>) {
-        if let Some(deadline) = duration.and_then(|duration| Instant::now().checked_add(duration)) {
-            self.deadline.get_or_init(|| deadline);
+        if let Ok(mut deadline) = self.deadline.lock() {
+            *deadline = duration.and_then(|duration| Instant::now().checked_add(duration));
         }
     }
 
@@ -47,16 +58,21 @@ impl Interrupt {
         })
     }
 
-    pub fn raise(&self) {
-        self.raised.store(true, Ordering::Relaxed);
+    pub fn raise(&self, reason: EndReason) {
+        self.raised.get_or_init(|| reason);
     }
 
+    /// Whether the user wants to stop, and not just a limit.
     pub fn is_raised(&self) -> bool {
-        self.raised.load(Ordering::Relaxed)
+        self.signalled.load(Ordering::Relaxed) || self.raised.get() == Some(&EndReason::Interrupted)
     }
 
     pub fn reason(&self) -> Option<EndReason> {
-        let late = self.deadline.get().is_some_and(|&deadline| Instant::now() >= deadline);
-        self.is_raised().then_some(EndReason::Interrupted).or(late.then_some(EndReason::Duration))
+        let late = self
+            .deadline
+            .lock()
+            .is_ok_and(|deadline| deadline.is_some_and(|at| Instant::now() >= at));
+        let interrupted = self.is_raised().then_some(EndReason::Interrupted);
+        self.raised.get().copied().or(interrupted).or(late.then_some(EndReason::Duration))
     }
 }

@@ -1,22 +1,19 @@
-//! Prints a capture while it is being written.
+//! Decodes a capture while it is being written: the printer, and the log writer.
 //!
-//! It reads the file, on a thread of its own, so a slow terminal never costs the capture an event.
+//! Each reads the file, on a thread of its own, so neither can cost the capture an event.
 
-use std::fs::File;
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::thread;
 use std::time::{Duration, Instant};
 
-use dpa_trace::Result;
 use dpa_trace::capture::Capture;
+use dpa_trace::config::Thread;
 use dpa_trace::decode::{Filter, Trace};
-use dpa_trace::image::{Finder, Image};
+use dpa_trace::image::Finder;
+use dpa_trace::{Error, ErrorKind, Result};
 
 use crate::args::Format;
-use crate::interrupt::Interrupt;
-use crate::print::{Printer, Reader};
+use crate::print::{Printer, Reader, Sink};
+use crate::schedule;
 
 /// Lanes publish at different times, so the newest events are held back to print them in order.
 const HOLD_BACK_NS: u64 = 200_000_000;
@@ -27,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// How far printing came.
 pub enum Printed {
     All(Box<Trace>),
-    /// Nobody reads stdout any more.
+    /// Nobody reads stdout any more, or the log is full.
     UntilClosed,
     /// The user would not wait for the rest.
     UntilInterrupt,
@@ -35,80 +32,90 @@ pub enum Printed {
 
 pub struct Live {
     /// Dropped when the capture is complete.
-    growing: Sender<()>,
+    growing: Option<Sender<()>>,
     outcome: Receiver<Result<Printed>>,
-    interrupt: Interrupt,
+}
+
+pub struct Follower {
+    pub capture: Capture,
+    pub finder: Finder,
+    pub format: Format,
+    pub sink: Sink,
 }
 
 impl Live {
-    /// Raises `interrupt` if printing cannot go on.
+    /// `ended` is told how it went, as soon as that is known.
     pub fn start(
-        file: File,
-        name: PathBuf,
-        image: Arc<Image>,
-        format: Format,
-        interrupt: &Interrupt,
-    ) -> Self {
+        name: &str,
+        wanted: Thread,
+        follower: Follower,
+        ended: impl FnOnce(&Result<Printed>) + Send + 'static,
+    ) -> Result<Self> {
         let (growing, complete) = mpsc::channel();
         let (report, outcome) = mpsc::channel();
-        let stop = interrupt.clone();
-        thread::spawn(move || {
-            let capture = Capture::from_file(file, &name);
-            let printed = capture.and_then(|capture| follow(capture, image, format, &complete));
-            let cut_short = !matches!(printed, Ok(Printed::All(_)));
+        let started = schedule::builder(name).spawn(move || {
+            schedule::apply(wanted);
+            let printed = follower.follow(&complete);
+            ended(&printed);
             // The receiver is gone only if the process is about to end.
             let _ = report.send(printed);
-            if cut_short {
-                stop.raise();
-            }
         });
-        Self { growing, outcome, interrupt: interrupt.clone() }
+        started.map_err(|cause| {
+            Error::new(ErrorKind::File, format!("cannot start the {name} thread: {cause}"))
+        })?;
+        Ok(Self { growing: Some(growing), outcome })
     }
 
-    /// Prints the rest of the capture, which must now be complete.
-    pub fn finish(self) -> Result<Printed> {
-        drop(self.growing);
+    /// Says that the capture is complete.
+    pub fn complete(&mut self) {
+        self.growing = None;
+    }
+
+    /// Waits for the rest to be printed, but not for long once the user is `impatient`.
+    pub fn finish(mut self, impatient: impl Fn() -> bool) -> Result<Printed> {
+        self.complete();
         let mut interrupted = None;
         loop {
             match self.outcome.recv_timeout(POLL) {
                 Ok(outcome) => return outcome,
-                Err(RecvTimeoutError::Disconnected) => panic!("the printing thread panicked"),
+                Err(RecvTimeoutError::Disconnected) => panic!("a printing thread panicked"),
                 Err(RecvTimeoutError::Timeout) => {}
             }
             // The thread may be blocked on a full pipe, so it is left behind and not joined.
-            if self.interrupt.is_raised()
-                && interrupted.get_or_insert_with(Instant::now).elapsed() > PATIENCE
-            {
+            if impatient() && interrupted.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
                 return Ok(Printed::UntilInterrupt);
             }
         }
     }
 }
 
-fn follow(
-    capture: Capture,
-    image: Arc<Image>,
-    format: Format,
-    complete: &Receiver<()>,
-) -> Result<Printed> {
-    let mut printer = Printer::new(format, Filter::default(), &[&image]);
-    let mut trace = Trace::follow(capture, Finder::only(image))?;
-    loop {
-        let growing = complete.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout);
-        // Taken before the file is read, so that all up to it is in what was read.
-        let now = trace.now_ns();
-        trace.refresh(growing)?;
-        let paired = trace.now_ns().is_some();
-        let until = if growing && paired {
-            now.unwrap_or(0).saturating_sub(HOLD_BACK_NS)
-        } else {
-            u64::MAX
-        };
-        if printer.print(&mut trace, until)? == Reader::Gone {
-            return Ok(Printed::UntilClosed);
-        }
-        if !growing {
-            return Ok(Printed::All(Box::new(trace)));
+impl Follower {
+    fn follow(self, complete: &Receiver<()>) -> Result<Printed> {
+        let mut trace = Trace::follow(self.capture, self.finder)?;
+        let (mut sink, mut printer) = (Some(self.sink), None);
+        loop {
+            let growing = complete.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout);
+            // Taken before the file is read, so that all up to it is in what was read.
+            let now = trace.now_ns();
+            trace.refresh(growing)?;
+            let paired = trace.now_ns().is_some();
+            let until = if growing && paired {
+                now.unwrap_or(0).saturating_sub(HOLD_BACK_NS)
+            } else {
+                u64::MAX
+            };
+            // The columns' widths depend on the image.
+            if let Some(sink) = sink.take_if(|_| !trace.sources().is_empty()) {
+                printer = Some(Printer::new(self.format, Filter::default(), &trace, sink));
+            }
+            if let Some(printer) = &mut printer
+                && printer.print(&mut trace, until)? == Reader::Gone
+            {
+                return Ok(Printed::UntilClosed);
+            }
+            if !growing {
+                return Ok(Printed::All(Box::new(trace)));
+            }
         }
     }
 }

@@ -1,34 +1,46 @@
 //! The `dpa-trace` command. Results go to stdout, and all else to stderr.
 
 mod args;
+mod background;
 mod capture;
+mod control;
+mod debug;
 mod decode;
+mod doctor;
 mod headers;
 mod info;
 mod interrupt;
+mod list;
 mod live;
 mod message;
 mod output;
+mod pipeline;
 mod print;
 mod progress;
 mod run;
+mod schedule;
 mod summary;
+mod target;
+mod text_file;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 use self::args::{Cli, Command};
 
-/// The exit code of a kernel that failed under `run`. The others are `ErrorKind`'s.
-const KERNEL_FAILED: u8 = 1;
+/// The exit code of a command that found something wrong. The others are `ErrorKind`'s.
+const FOUND: u8 = 1;
 
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::from_environment().command {
         Command::Run(args) => run::run(&args),
         Command::Capture(args) => capture::run(&args),
         Command::Decode(args) => decode::run(&args),
         Command::Info(args) => info::run(&args),
+        Command::List(args) => list::run(&args),
+        Command::Control(args) => control::run(&args),
+        Command::Doctor(args) => doctor::run(&args),
+        Command::Debug(args) => debug::run(&args),
+        Command::GdbLast(args) => debug::last::run(&args),
         Command::Headers(args) => headers::run(&args),
     };
     outcome.unwrap_or_else(|error| {

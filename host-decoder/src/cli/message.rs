@@ -1,10 +1,12 @@
 //! Lines on stderr. Each may quote a file's name or a user's text, so each is escaped.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
 
 use anstyle::{AnsiColor, Style};
+use dpa_trace::image::Site;
 use dpa_trace::{Error, printable};
 
 fn line(label: &str, style: Style, text: impl Display) {
@@ -55,4 +57,11 @@ pub fn word(path: &Path) -> String {
 /// A number with its noun, such as `1 lane` or `1,600,032 events`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
+}
+
+/// The names of some sites, as a list that fits a message.
+pub fn names<'a>(sites: impl Iterator<Item = &'a Site>) -> String {
+    let names: BTreeSet<_> = sites.map(|site| site.name.as_str()).collect();
+    let more = if names.len() > 30 { ", …" } else { "" };
+    names.into_iter().take(30).collect::<Vec<_>>().join(", ") + more
 }

@@ -1,39 +1,76 @@
-//! Creates a capture's file, without harm to any other.
+//! Creates output files, without harm to any other.
 
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use dpa_trace::capture::{Limit, Segments};
 use dpa_trace::{Error, ErrorKind, Result};
 
-/// Refuses a path that must not be written. Call it before anything is started.
-pub fn check<'a>(
-    path: &Path,
-    force: bool,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<()> {
-    let Ok(existing) = path.metadata() else { return Ok(()) };
-    let same = |input: &Path| {
-        input
-            .metadata()
-            .is_ok_and(|input| (input.dev(), input.ino()) == (existing.dev(), existing.ino()))
-    };
-    if inputs.into_iter().any(same) {
-        let problem = format!("{} is the image, so it cannot be the output file", path.display());
-        return Err(
-            Error::new(ErrorKind::Usage, problem).with_help("give --output-file another name")
-        );
+/// A file that a command is to write.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub flag: &'static str,
+    pub path: &'a Path,
+    pub limit: Option<Limit>,
+}
+
+impl Output<'_> {
+    /// Its path, and the files that its segments would clash with.
+    fn taken(self) -> impl Iterator<Item = PathBuf> {
+        [self.path.to_owned()].into_iter().chain(older_segments(self.path, self.limit))
     }
-    if existing.is_file() && !force {
-        let error = Error::new(ErrorKind::File, format!("{} already exists", path.display()));
-        return Err(error.with_help("give another name, or replace it with --force"));
+}
+
+fn older_segments(path: &Path, limit: Option<Limit>) -> Vec<PathBuf> {
+    if matches!(limit, Some(Limit::Evict(_))) { Segments::beside(path) } else { Vec::new() }
+}
+
+fn is_same(one: &Path, other: &Path) -> bool {
+    let place = |path: &Path| {
+        Some(std::path::absolute(path).ok()?.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    match (one.metadata(), other.metadata()) {
+        (Ok(one), Ok(other)) => {
+            one.is_file() && (one.dev(), one.ino()) == (other.dev(), other.ino())
+        }
+        _ => place(one).is_some_and(|one| Some(one) == place(other)),
+    }
+}
+
+/// Refuses paths that must not be written. Call it before anything is started.
+pub fn check(outputs: &[Output], force: bool, inputs: &[&Path]) -> Result<()> {
+    for (index, &output) in outputs.iter().enumerate() {
+        let Output { flag, path, limit } = output;
+        let wrong = |problem: &str| {
+            Err(Error::new(ErrorKind::Usage, format!("{} {problem}", path.display()))
+                .with_help(format!("give {flag} another name")))
+        };
+        if output
+            .taken()
+            .any(|taken| taken.exists() && inputs.iter().any(|input| is_same(&taken, input)))
+        {
+            return wrong("is an input, so it cannot be written");
+        }
+        if outputs[..index].iter().any(|other| is_same(other.path, path)) {
+            return wrong("is named for two outputs");
+        }
+        if matches!(limit, Some(Limit::Evict(_)))
+            && path.metadata().is_ok_and(|found| !found.is_file())
+        {
+            return wrong("is no regular file, so nothing can be evicted from it");
+        }
+        if let Some(taken) = output.taken().find(|taken| taken.is_file() && !force) {
+            let error = Error::new(ErrorKind::File, format!("{} already exists", taken.display()));
+            return Err(error.with_help("give another name, or replace it with --force"));
+        }
     }
     Ok(())
 }
 
 /// Creates a file that only this user can read, since a trace holds the kernel's data.
-pub fn create(path: &Path, force: bool) -> Result<File> {
+pub fn create(path: &Path, force: bool, limit: Option<Limit>) -> Result<File> {
     let create = || {
         match path.metadata() {
             // A pipe, or a device such as /dev/null.
@@ -42,6 +79,7 @@ pub fn create(path: &Path, force: bool) -> Result<File> {
             Ok(_) if force => fs::remove_file(path)?,
             _ => {}
         }
+        older_segments(path, limit.filter(|_| force)).iter().try_for_each(fs::remove_file)?;
         File::options().read(true).write(true).create_new(true).mode(0o600).open(path)
     };
     create().map_err(|cause: io::Error| Error::file("create", path, cause))

@@ -4,11 +4,11 @@ use std::io::{self, IsTerminal, Write};
 
 use dpa_trace::decode::{Filter, Trace};
 use dpa_trace::export::{Format, JsonLines, Text};
-use dpa_trace::image::Image;
 use dpa_trace::{Error, ErrorKind, Result};
 
 use crate::args;
 use crate::progress::Progress;
+use crate::text_file::TextFile;
 
 const BUFFER: usize = 1 << 16;
 /// Items between two steps of the progress bar.
@@ -32,28 +32,68 @@ pub fn text(text: &str) -> Result<Reader> {
     }
 }
 
+/// Prints one JSON value. JSON lets some characters stand that a terminal obeys, so all beyond ASCII
+/// are escaped.
+pub fn json(value: &impl serde::Serialize) -> Result<Reader> {
+    let json = serde_json::to_string_pretty(value)
+        .map_err(|cause| Error::new(ErrorKind::File, cause.to_string()))?;
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(byte @ ..0x7f) => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
+    text(&(json.encode_utf16().map(escape).collect::<String>() + "\n"))
+}
+
+/// Rows in aligned columns. `is_number` says of a column whether it is set to the right.
+pub fn table<const N: usize>(rows: &[[String; N]], is_number: impl Fn(usize) -> bool) -> String {
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
+            let padding = " ".repeat(width - cell.chars().count());
+            if is_number(column) { padding + cell } else { format!("{cell}{padding}") }
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+pub fn has_colour() -> bool {
+    anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+}
+
+/// Where a trace's lines go.
+pub enum Sink {
+    Stdout,
+    File(TextFile),
+}
+
 pub struct Printer {
     format: Box<dyn Format>,
     filter: Filter,
+    sink: Sink,
     lines: String,
     progress: Option<Progress>,
 }
 
 impl Printer {
-    pub fn new(format: args::Format, filter: Filter, images: &[&Image]) -> Self {
-        let colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+    pub fn new(format: args::Format, filter: Filter, trace: &Trace, sink: Sink) -> Self {
+        let images: Vec<_> = trace.sources().iter().map(|source| &*source.image).collect();
+        let colour = matches!(sink, Sink::Stdout) && has_colour();
         let format: Box<dyn Format> = match format {
             args::Format::Jsonl => Box::new(JsonLines::default()),
             args::Format::Text => Box::new(
-                Text::new(images).with_colour(colour).with_root(std::env::current_dir().ok()),
+                Text::new(&images).with_colour(colour).with_root(std::env::current_dir().ok()),
             ),
         };
-        Self { format, filter, lines: String::new(), progress: None }
+        Self { format, filter, sink, lines: String::new(), progress: None }
     }
 
     /// Shows progress through this many bytes, unless the lines themselves go to a terminal.
     pub fn show_progress(&mut self, total: u64) {
-        self.progress = (!io::stdout().is_terminal()).then(|| Progress::of_bytes(total));
+        let to_terminal = matches!(self.sink, Sink::Stdout) && io::stdout().is_terminal();
+        self.progress = (!to_terminal).then(|| Progress::of_bytes(total));
     }
 
     /// Prints the trace's items up to a time.
@@ -76,7 +116,10 @@ impl Printer {
     }
 
     fn flush(&mut self) -> Result<Reader> {
-        let written = text(&self.lines);
+        let written = match &mut self.sink {
+            Sink::Stdout => text(&self.lines),
+            Sink::File(file) => file.write(&self.lines),
+        };
         self.lines.clear();
         written
     }

@@ -1,49 +1,73 @@
 //! `dpa-trace run`.
 
-use std::fs::File;
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use dpa_trace::capture::{EndReason, Origin, Writer};
-use dpa_trace::device::{Board, Device, Ending, Launch, Layout, Registration, Running};
-use dpa_trace::drain::Session;
-use dpa_trace::image::{Image, VerifiedImage};
+use dpa_trace::capture::{EndReason, Source};
+use dpa_trace::device::{
+    Board, Device, Ending, Launch, Layout, Registration, Running, StubListener,
+};
+use dpa_trace::image::{Finder, Image, VerifiedImage};
 use dpa_trace::{Error, ErrorKind, Result};
 
 use crate::args::RunArgs;
 use crate::interrupt::Interrupt;
-use crate::live::{Live, Printed};
-use crate::{KERNEL_FAILED, capture, message, output, summary};
+use crate::pipeline::{Pipeline, Plan};
+use crate::{FOUND, capture, message};
+
+const LOOK_AGAIN: Duration = Duration::from_millis(2);
+/// The longest that a `capture --on-boot` may take to attach.
+const HOLD_FOR_WAITER: Duration = Duration::from_secs(10);
 
 pub fn run(args: &RunArgs) -> Result<ExitCode> {
+    let plan = Plan::new(&args.output, args.output_file.as_deref(), !args.quiet)?;
     let image = Arc::new(Image::open(&args.image)?);
     let launch = launch(args, &image)?;
-    if let Some(path) = &args.output_file {
-        output::check(path, args.force, [image.path()])?;
-    }
+    plan.check(&[image.path()])?;
     capture::keep_in_store(&image);
 
     let interrupt = Interrupt::catch();
+    let stub =
+        (launch.board == Board::Qemu).then(|| StubListener::bind(args.gdb_port)).transpose()?;
     // Declared first, so that it outlives the device: others read its going as the device's end.
     let registration;
-    let mut device = launch.start()?;
-    registration = Registration::new(args.name.as_deref(), &launch, &device)?;
+    let mut device = launch.start_with(stub.as_ref())?;
+    registration = Registration::new(args.name.as_deref(), &launch, &device, stub)?;
     device.boot(|| interrupt.is_raised())?;
-    interrupt.limit(args.duration);
+    let listing = registration.listing();
 
-    if args.no_capture {
-        let name = &registration.listing().name;
-        if !args.quiet {
+    let checked = Arc::clone(&image);
+    let accept = move |source: &mut Source| {
+        VerifiedImage::new(Arc::clone(&checked), source, "the device").map(drop)
+    };
+    let pipeline = (!args.no_capture)
+        .then(|| plan.start(listing.into(), Finder::only(image), accept, &interrupt))
+        .transpose()?;
+    if !args.quiet {
+        if let Some(port) = listing.gdb_port {
+            message::note(format_args!("its GDB stub is gdb:127.0.0.1:{port}"));
+        }
+        if args.no_capture || args.hold.is_some() {
             message::note(format_args!(
-                "attach with `dpa-trace capture --device {name} --output-file FILE`"
+                "attach with `dpa-trace capture --device {} --output-file FILE`",
+                listing.name
             ));
         }
-        device.release();
-        hold(&mut device, &interrupt);
-    } else {
-        trace(args, &image, &mut device, registration.listing().into(), &interrupt)?;
+    }
+    wait_for_readers(args, &mut device, &registration, &interrupt);
+    interrupt.limit(args.duration);
+    device.release();
+    match pipeline {
+        Some(mut pipeline) => {
+            let drained = receive(&mut pipeline, &mut device, &interrupt);
+            if drained.as_ref().is_ok_and(|&reason| reason == EndReason::Limit) {
+                message::note("stopped, since a file has reached its limit");
+            }
+            device.stop();
+            pipeline.finish(drained)?;
+        }
+        None => keep_ring(&mut device, &interrupt),
     }
 
     if device.ending() != Some(Ending::Failed) {
@@ -59,7 +83,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
             message::word(path)
         ));
     }
-    Ok(ExitCode::from(KERNEL_FAILED))
+    Ok(ExitCode::from(FOUND))
 }
 
 fn launch(args: &RunArgs, image: &Image) -> Result<Launch> {
@@ -82,7 +106,7 @@ fn launch(args: &RunArgs, image: &Image) -> Result<Launch> {
 }
 
 /// Keeps the ring, also after the kernel's end, until it is time to stop.
-fn hold(device: &mut Running, interrupt: &Interrupt) {
+fn keep_ring(device: &mut Running, interrupt: &Interrupt) {
     loop {
         let stopping = interrupt.reason().is_some();
         if stopping {
@@ -91,85 +115,42 @@ fn hold(device: &mut Running, interrupt: &Interrupt) {
         if device.ending().is_some() && stopping {
             return;
         }
-        std::thread::sleep(Duration::from_millis(2));
+        std::thread::sleep(LOOK_AGAIN);
     }
 }
 
-fn trace(
+/// Holds the start for `--hold`, and for each `capture --on-boot` that waits for this device.
+fn wait_for_readers(
     args: &RunArgs,
-    image: &Arc<Image>,
     device: &mut Running,
-    origin: Origin,
+    registration: &Registration,
     interrupt: &Interrupt,
-) -> Result<()> {
-    let (file, name) = capture_file(args)?;
-    let reader = file.try_clone().map_err(|cause| Error::file("read", &name, cause))?;
-    let checked = Arc::clone(image);
-    let mut session = Session::new(Writer::new(file, &name)?, origin).checking(move |source| {
-        VerifiedImage::new(Arc::clone(&checked), source, "the device").map(drop)
-    });
-    let live =
-        (!args.quiet).then(|| Live::start(reader, name, Arc::clone(image), args.format, interrupt));
+) {
+    let start = Instant::now();
+    while device.ending().is_none() && !interrupt.is_raised() {
+        let is_held = args.hold.is_some_and(|hold| start.elapsed() < hold) && !device.has_reader();
+        if !(is_held || (start.elapsed() < HOLD_FOR_WAITER && registration.is_awaited())) {
+            break;
+        }
+        std::thread::sleep(LOOK_AGAIN);
+    }
+    if args.hold.is_some() && !device.has_reader() && !interrupt.is_raised() {
+        message::warning("no reader attached in time, so the kernel starts without one");
+    }
+}
 
-    device.release();
+fn receive(
+    pipeline: &mut Pipeline,
+    device: &mut Running,
+    interrupt: &Interrupt,
+) -> Result<EndReason> {
     let mut stopped_by = None;
-    let drained = session.run(device, |device| {
+    pipeline.receive(device, |device| {
         stopped_by = stopped_by.or(interrupt.reason());
         if stopped_by.is_some() {
             device.stop();
         }
-        device.ending().map(|ending| {
-            stopped_by.filter(|_| ending == Ending::Stopped).unwrap_or(EndReason::from(ending))
-        })
-    });
-    // What was captured is printed even if the rest cannot be.
-    let printed = live.map(Live::finish).transpose();
-    drained?;
-    match printed? {
-        Some(Printed::All(trace)) => summary::totals(&trace),
-        Some(Printed::UntilInterrupt) => {
-            warn_of_unprinted(args);
-            capture::warn_of_loss(&session);
-        }
-        Some(Printed::UntilClosed) | None => capture::warn_of_loss(&session),
-    }
-    Ok(())
-}
-
-fn warn_of_unprinted(args: &RunArgs) {
-    message::warning("interrupted before every event was printed");
-    match &args.output_file {
-        Some(path) => message::help(format_args!(
-            "the capture is complete: `dpa-trace decode {}` prints it",
-            message::word(path)
-        )),
-        None => message::help("--output-file keeps the events"),
-    }
-}
-
-/// Without an output file the capture still goes through one, which has no name.
-fn capture_file(args: &RunArgs) -> Result<(File, PathBuf)> {
-    match &args.output_file {
-        Some(path)
-            if !args.quiet
-                && path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) =>
-        {
-            let problem = format!(
-                "events are printed from the capture, and {} cannot be read back",
-                path.display()
-            );
-            Err(Error::new(ErrorKind::Usage, problem)
-                .with_help("give a regular file, or add --quiet"))
-        }
-        Some(path) => Ok((output::create(path, args.force)?, path.clone())),
-        None if args.quiet => {
-            Ok((output::create("/dev/null".as_ref(), false)?, "/dev/null".into()))
-        }
-        None => {
-            let folder = std::env::temp_dir();
-            let file = tempfile::tempfile()
-                .map_err(|cause| Error::file("create a file in", &folder, cause))?;
-            Ok((file, folder.join("(the capture)")))
-        }
-    }
+        let ending = device.ending()?;
+        Some(stopped_by.filter(|_| ending == Ending::Stopped).unwrap_or(ending.into()))
+    })
 }

@@ -5,8 +5,10 @@ use std::process::ExitCode;
 use dpa_trace::ErrorKind;
 use dpa_trace::capture::{Capture, Counts};
 use dpa_trace::decode::{LaneTotals, Trace};
+use dpa_trace::drain::Session;
 use dpa_trace::export::Nanoseconds;
 
+use crate::doctor;
 use crate::message::{self, count};
 
 /// The most lanes or byte ranges listed one by one.
@@ -40,7 +42,14 @@ pub fn totals(trace: &Trace) {
 pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
     for traced in trace.sources() {
         device_counts(&trace.recording(traced).counts);
-        if traced.source.boot.image_hash.is_none() {
+        if traced.image.is_guess() {
+            message::warning(
+                "several images in the file have this site table, so backtraces and logs may be another's",
+            );
+            message::help(
+                "give the agent the bytes of the image that runs, and the ring has its hash",
+            );
+        } else if traced.source.boot.image_hash.is_none() {
             message::warning(
                 "no loader wrote an image hash into this ring, so only the site table was checked",
             );
@@ -58,6 +67,7 @@ pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
     }
     let notes = totals.iter().filter_map(|lane| unfinished(trace, lane));
     list(notes.collect(), "lane", message::warning);
+    doctor::unasked(trace);
 }
 
 /// What a lane was doing when the capture ended, which is the first question about a hang.
@@ -81,7 +91,21 @@ fn unfinished(trace: &Trace, lane: &LaneTotals) -> Option<String> {
     (!parts.is_empty()).then(|| format!("lane {prefix}{} {}", lane.lane, parts.join(", and ")))
 }
 
-pub fn device_counts(counts: &Counts) {
+/// Says what can be told of a capture without decoding it.
+pub fn session(session: &Session) {
+    if session.missed_chunks() > 0 {
+        let chunks = count(session.missed_chunks(), "chunk");
+        message::warning(format_args!(
+            "lost {chunks} that the device overwrote first; `dpa-trace info` counts the events"
+        ));
+    }
+    if let dropped @ 1.. = session.counts().dropped() {
+        message::warning(format_args!("lost {} after lanes had stopped", count(dropped, "event")));
+    }
+    device_counts(session.counts());
+}
+
+fn device_counts(counts: &Counts) {
     if counts.failed_claims > 0 {
         let activations = count(counts.failed_claims, "activation");
         message::warning(format_args!("{activations} found no free lane, and recorded nothing"));
@@ -107,6 +131,13 @@ pub fn files(captures: &[Capture]) -> ExitCode {
             .iter()
             .map(|range| format!("{name} is damaged in bytes {}..{}", range.start, range.end));
         list(ranges.collect(), "range", message::failure);
+        if let missing @ 1.. = capture.missing_segments() {
+            message::warning(format_args!(
+                "{name} lacks {}, whose events count as evicted",
+                count(missing, "older segment")
+            ));
+            message::help(format_args!("they are the files {name}.N: keep them beside it"));
+        }
         if !capture.damage().is_empty() {
             message::help("all that is intact was read; events in the damaged bytes count as lost");
             code = ExitCode::from(ErrorKind::File as u8);

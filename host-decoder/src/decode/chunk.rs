@@ -24,13 +24,15 @@ pub(super) struct Parsed {
 #[derive(Debug, Default)]
 pub(super) struct ChunkReader {
     /// The current chunk's sequence.
-    sequence: Option<u64>,
+    pub sequence: Option<u64>,
     /// Where its next piece must start; `None` once part of it could not be read.
     next: Option<u32>,
     /// The number of the next event.
     pub seq: u64,
     /// Whether damage may have taken something since the last chunk began.
     pub suspect: bool,
+    /// Whether a segment is gone since then.
+    pub after_hole: bool,
     cycles: u64,
     timer: u64,
     thread: u32,
@@ -44,11 +46,18 @@ impl ChunkReader {
     /// bytes at the piece's end that make no sense.
     pub(super) fn read(
         &mut self,
-        piece: Piece,
+        mut piece: Piece,
         end: usize,
         image: &Image,
         out: &mut Parsed,
     ) -> Result<(), usize> {
+        // A new segment repeats the start of a chunk that the one before has begun.
+        let read = self.next.filter(|_| piece.start == 0 && self.sequence == Some(piece.sequence));
+        if let Some((start, bytes)) =
+            read.and_then(|start| Some((start, piece.bytes.get(start as usize..)?)))
+        {
+            piece = Piece { start, bytes, ..piece };
+        }
         let mut bytes = piece.bytes;
         if piece.start != 0
             && (self.sequence, self.next) != (Some(piece.sequence), Some(piece.start))
@@ -75,8 +84,11 @@ impl ChunkReader {
             return None;
         }
         let lost = header.events.checked_sub(self.seq)?;
+        let after_hole = std::mem::take(&mut self.after_hole);
         let cause = if std::mem::take(&mut self.suspect) {
             Cause::Damaged
+        } else if after_hole {
+            Cause::Evicted
         } else if self.sequence == sequence.checked_sub(1) && self.control.is_some_and(can_stop) {
             Cause::Stopped
         } else {

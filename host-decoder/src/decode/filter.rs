@@ -56,9 +56,7 @@ impl Filter {
 
     /// Whether any event of this site can be kept.
     pub fn keeps_site(&self, site: &Site) -> bool {
-        self.classes
-            .is_none_or(|classes| site.known_class.is_some_and(|class| classes.contains(class)))
-            && self.keeps_name(&site.name)
+        self.classes.is_none_or(|classes| site.is_in(classes)) && self.keeps_name(&site.name)
     }
 
     fn keeps_name(&self, name: &str) -> bool {

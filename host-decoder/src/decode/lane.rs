@@ -8,7 +8,7 @@ use super::nesting::Nesting;
 use super::record::{Body, Cause, Record};
 use super::totals::LaneTotals;
 use crate::Result;
-use crate::capture::{BlockRef, Capture, Piece, Recording};
+use crate::capture::{BlockRef, Capture, Piece};
 use crate::device::Boot;
 use crate::image::Image;
 
@@ -100,16 +100,19 @@ impl LaneDecoder {
                 self.read_piece(capture, image);
             } else if !self.read_block(capture)? {
                 if complete {
-                    self.add_last_gap(
-                        &capture.numbered_recordings()[&self.recording],
-                        !capture.damage().is_empty(),
-                    );
+                    self.add_last_gap(capture);
                     self.count(image);
                 }
                 break;
             }
         }
         Ok(())
+    }
+
+    /// The offset of the next block that it will read, if the capture has one yet.
+    pub(super) fn next_offset(&self, capture: &Capture) -> Option<u64> {
+        let blocks = capture.numbered_recordings()[&self.recording].lanes.get(&self.lane())?;
+        Some(blocks.get(self.blocks_read)?.range().start)
     }
 
     fn read_block(&mut self, capture: &mut Capture) -> Result<bool> {
@@ -119,7 +122,8 @@ impl LaneDecoder {
         };
         // A block whose header is damaged is in no lane's list, so it may have been this lane's.
         let since = self.block.map_or(0, |before| before.range().end)..block.range().start;
-        self.reader.suspect |= capture.is_damaged(since);
+        self.reader.suspect |= capture.is_damaged(since.clone());
+        self.reader.after_hole |= capture.has_hole(since);
         (self.block, self.offset) = (Some(block), 0);
         self.blocks_read += 1;
         self.bytes_read += block.range().end - block.range().start;
@@ -136,7 +140,7 @@ impl LaneDecoder {
         let read = match Piece::split_from(&self.payload[start..]) {
             Some((piece, rest)) => {
                 self.offset = self.payload.len() - rest.len();
-                self.chunks += u64::from(piece.start == 0);
+                self.chunks += u64::from(self.reader.sequence != Some(piece.sequence));
                 let before = self.chunks.saturating_sub(1) * u64::from(self.chunk_size);
                 self.totals.ring_bytes = before + u64::from(piece.start) + piece.bytes.len() as u64;
                 self.reader.read(piece, self.offset, image, &mut self.parsed)
@@ -160,14 +164,22 @@ impl LaneDecoder {
     }
 
     /// Accounts for the events that the device counted after the last one in the capture.
-    fn add_last_gap(&mut self, recording: &Recording, damaged: bool) {
+    fn add_last_gap(&mut self, capture: &Capture) {
+        let recording = &capture.numbered_recordings()[&self.recording];
         let counts = recording.counts.lanes.get(self.lane() as usize).copied().unwrap_or_default();
         let seq = self.reader.seq;
         self.totals.faults = counts.faults;
         self.totals.exact = recording.has_last_counts(self.lane()) && counts.events >= seq;
         if counts.events > seq {
             let lost = counts.events - seq;
-            let other = if damaged { Cause::Damaged } else { Cause::Unread };
+            let other = if capture.has_hole(self.block.map_or(0, |last| last.range().end)..u64::MAX)
+            {
+                Cause::Evicted
+            } else if capture.damage().is_empty() {
+                Cause::Unread
+            } else {
+                Cause::Damaged
+            };
             let cause = if counts.dropped >= lost { Cause::Stopped } else { other };
             self.parsed.records.push(self.gap(seq, lost, cause, None));
             self.reader.seq = counts.events;
@@ -184,15 +196,33 @@ impl LaneDecoder {
     fn count(&mut self, image: &Image) {
         for record in &mut self.parsed.records {
             self.nesting.take(record, image);
-            self.last_time = Some(record.time);
+            let before = self.last_time.replace(record.time);
             match record.body {
                 Body::Event(ref event) => {
                     let class = image.site(event.site).and_then(|site| site.known_class);
                     self.totals.fault_events += u64::from(class == Some(Class::FAULT));
                     self.totals.events += 1;
+                    self.totals.first_time_ns.get_or_insert(record.time);
+                    if let Some(step) =
+                        before.map(|before| record.time - before).filter(|&step| step != 0)
+                    {
+                        self.totals.least_step_ns =
+                            Some(self.totals.least_step_ns.map_or(step, |least| least.min(step)));
+                    }
                     self.totals.uncertain += u64::from(record.uncertain);
                 }
-                Body::Gap { lost, .. } => self.totals.lost += lost,
+                Body::Gap { lost, cause, .. } => {
+                    self.totals.lost += lost;
+                    match cause {
+                        Cause::Evicted => self.totals.evicted += lost,
+                        Cause::Overwritten if self.totals.events == 0 => {
+                            self.totals.lost_before_start += lost
+                        }
+                        Cause::Overwritten => self.totals.outrun += lost,
+                        Cause::Stopped => self.totals.dropped += lost,
+                        _ => {}
+                    }
+                }
                 Body::Change(_) => {}
             }
         }

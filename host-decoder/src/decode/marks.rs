@@ -92,6 +92,17 @@ impl MarkDecoder {
         self.marks.push_back(Placed { note, time_ns, pairing, lost_before, uncertain });
     }
 
+    /// The offset of the next block that it will read, if the capture has one yet.
+    pub(super) fn next_offset(&self, capture: &Capture) -> Option<u64> {
+        Some(
+            capture.numbered_recordings()[&self.recording]
+                .marks
+                .get(self.blocks_read)?
+                .range()
+                .start,
+        )
+    }
+
     pub(super) fn current(&self) -> Option<Mark<'_>> {
         let &Placed { ref note, time_ns, pairing, lost_before, uncertain } = self.marks.front()?;
         let place = Place { source: self.source, lane: Place::HOST, seq: note.seq, time_ns };

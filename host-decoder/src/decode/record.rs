@@ -71,6 +71,8 @@ pub enum Cause {
     Damaged,
     /// The capture ended before it had them.
     Unread,
+    /// Their segment was removed to keep the capture within its limit, or is missing.
+    Evicted,
 }
 
 impl Cause {
@@ -82,6 +84,7 @@ impl Cause {
             Self::Oversized(_) => "oversized",
             Self::Damaged => "damaged",
             Self::Unread => "unread",
+            Self::Evicted => "evicted",
         }
     }
 }

@@ -14,6 +14,14 @@ pub struct LaneTotals {
     pub events: u64,
     /// Events in gaps.
     pub lost: u64,
+    /// Of those: the ones before the capture's oldest segment.
+    pub evicted: u64,
+    /// The ones that were overwritten before the first that was read.
+    pub lost_before_start: u64,
+    /// The ones that were overwritten after that.
+    pub outrun: u64,
+    /// The ones that a lane dropped after it had stopped.
+    pub dropped: u64,
     /// Faults that the device counted, whether or not their events survive.
     pub faults: u64,
     /// Faults among the events decoded.
@@ -22,6 +30,10 @@ pub struct LaneTotals {
     pub uncertain: u64,
     /// The most that any other event's time can be off, on its device's timer.
     pub time_error_ns: u64,
+    /// The time of the first event.
+    pub first_time_ns: Option<u64>,
+    /// The shortest time between two events that is not 0.
+    pub least_step_ns: Option<u64>,
     /// The time of the last item.
     pub last_time_ns: Option<u64>,
     /// The bytes of ring that the decoded events took: whole chunks, and the used part of the last.

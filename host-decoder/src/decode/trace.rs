@@ -99,6 +99,7 @@ impl Trace {
     pub fn refresh(&mut self, following: bool) -> Result<()> {
         self.pass_handed_out()?;
         if self.following {
+            self.close_what_is_read();
             self.captures.iter_mut().try_for_each(Capture::refresh)?;
         }
         self.following = following;
@@ -110,6 +111,17 @@ impl Trace {
             }
         }
         Ok(())
+    }
+
+    /// A trace that follows has one capture.
+    fn close_what_is_read(&mut self) {
+        let [capture] = &mut self.captures[..] else { return };
+        if self.sources.len() == capture.recordings().count() {
+            let lanes = self.lanes.iter().filter_map(|lane| lane.next_offset(capture));
+            let next =
+                lanes.chain(self.marks.iter().filter_map(|marks| marks.next_offset(capture))).min();
+            capture.close_before(next.unwrap_or(u64::MAX));
+        }
     }
 
     fn add_sources(&mut self) -> Result<()> {
@@ -266,7 +278,9 @@ impl Trace {
         let totals = |lane: &LaneDecoder| {
             let mut totals = lane.totals();
             let shift = self.sources[totals.source].shift_ns;
-            totals.last_time_ns = totals.last_time_ns.map(|time| time.saturating_add(shift));
+            for time in [&mut totals.first_time_ns, &mut totals.last_time_ns] {
+                *time = time.map(|time| time.saturating_add(shift));
+            }
             totals
         };
         self.lanes.iter().map(totals).collect()

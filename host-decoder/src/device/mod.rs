@@ -1,16 +1,20 @@
 //! Reaches a ring's memory, and starts the `native` and `qemu` devices.
 
 mod attached;
+mod lease;
 #[doc(hidden)]
 pub mod link;
 mod notes;
 mod process;
 mod qemu;
 mod registry;
+mod remote;
 mod ring;
 mod settings;
 mod shared;
 mod snapshot;
+mod state;
+mod stub;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,13 +24,17 @@ use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
 pub use self::attached::Attached;
+pub use self::lease::Lease;
 pub use self::notes::{HostMark, HostObject, Notes, Phase};
 pub use self::process::{Board, Launch, Running};
-pub use self::registry::{Listing, Registration, SubMode};
+pub use self::registry::{Listing, Registration, SubMode, Waiter};
+pub use self::remote::{BOARD_RING, Dump, Memory, Remote, Stub};
 pub(crate) use self::ring::BOOT_ID;
 pub use self::ring::{Boot, Layout, NewRing, SiteTable};
 pub use self::settings::{Classes, Policy, Settings};
 pub use self::snapshot::Snapshot;
+pub use self::state::State;
+pub use self::stub::StubListener;
 use crate::{Error, ErrorKind, Result};
 
 /// Says whether to go on waiting for a device that has been silent for this long.
@@ -53,9 +61,9 @@ pub trait Device {
         })
     }
 
-    /// Whether a copy costs far more than its bytes, so that a reader should make few and large ones.
-    fn copies_are_dear(&self) -> bool {
-        false
+    /// What a read costs.
+    fn pace(&self) -> Pace {
+        Pace::Free
     }
 
     /// Whether stores show without a write-back, so that a lane that stands still can be read past
@@ -92,7 +100,7 @@ macro_rules! forward_device {
             use std::ops::Range;
 
             use $crate::Result;
-            use $crate::device::{ClockPair, Device, Ending, Notes};
+            use $crate::device::{ClockPair, Device, Ending, Notes, Pace};
 
             impl Device for $device {
                 fn size(&self) -> usize {
@@ -107,8 +115,8 @@ macro_rules! forward_device {
                 fn read_many(&mut self, ranges: &[Range<usize>], out: &mut Vec<u8>) -> Result<()> {
                     self.memory.read_many(ranges, out)
                 }
-                fn copies_are_dear(&self) -> bool {
-                    self.memory.copies_are_dear()
+                fn pace(&self) -> Pace {
+                    self.memory.pace()
                 }
                 fn is_coherent(&self) -> bool {
                     self.memory.is_coherent()
@@ -132,6 +140,18 @@ macro_rules! forward_device {
 
 use forward_device;
 
+/// What reading a device costs, and so how a reader goes about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pace {
+    /// No more than the bytes.
+    Free,
+    /// A copy costs far more than its bytes, so there should be few and large ones.
+    Copies,
+    /// It halts the device, so it should be seldom.
+    Halts,
+}
+
 /// How a device ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -144,6 +164,8 @@ pub enum Ending {
     Stopped = 3,
     /// The device's owner went away without a word.
     Vanished = 4,
+    /// Its memory was read from a dump.
+    Dumped = 5,
 }
 
 /// One moment on both clocks.
@@ -162,13 +184,35 @@ pub(crate) fn unix_ns() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as u64)
 }
 
+/// A number that is not 0.
+pub(crate) fn random_id() -> Result<u64> {
+    let mut bytes = [0; 8];
+    rustix::rand::getrandom(&mut bytes, rustix::rand::GetRandomFlags::empty()).map_err(
+        |cause| Error::new(ErrorKind::Device, format!("cannot draw a random id: {cause}")),
+    )?;
+    Ok(u64::from_le_bytes(bytes) | 1)
+}
+
+/// [`Device::read`] for a device that has its own [`Device::read_many`].
+fn read_as_many(device: &mut dyn Device, offset: usize, bytes: &mut [u8]) -> Result<()> {
+    for (index, piece) in bytes.chunks_mut(link::MAX_READ).enumerate() {
+        let (start, mut read) = (offset + index * link::MAX_READ, Vec::new());
+        device.read_many(std::slice::from_ref(&(start..start + piece.len())), &mut read)?;
+        let whole = read.len() == piece.len();
+        whole
+            .then(|| piece.copy_from_slice(&read))
+            .ok_or_else(|| unreachable_bytes(start, piece.len()))?;
+    }
+    Ok(())
+}
+
 fn unreachable_bytes(offset: usize, length: usize) -> Error {
     Error::new(ErrorKind::Device, format!("cannot reach {length} bytes at {offset} of the ring"))
 }
 
 /// Reads `count` values in one copy.
 pub(crate) fn read_all<T: Pod>(
-    device: &mut dyn Device,
+    device: &mut (impl Device + ?Sized),
     offset: usize,
     count: u32,
 ) -> Result<Vec<T>> {
@@ -177,7 +221,7 @@ pub(crate) fn read_all<T: Pod>(
     Ok(values)
 }
 
-pub(crate) fn read_one<T: Pod>(device: &mut dyn Device, offset: usize) -> Result<T> {
+pub(crate) fn read_one<T: Pod>(device: &mut (impl Device + ?Sized), offset: usize) -> Result<T> {
     let mut value = T::zeroed();
     device.read(offset, bytemuck::bytes_of_mut(&mut value))?;
     Ok(value)

@@ -1,6 +1,7 @@
 //! Starts a device's process, and makes sure that it ends.
 
 use std::io;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -8,10 +9,11 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use dpa_wire::launch;
+use rustix::io::FdFlags;
 use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
 
 use super::shared::{SharedMemory, monotonic_ns};
-use super::{Ending, Layout, NewRing, Settings, forward_device, qemu};
+use super::{Ending, Layout, NewRing, Settings, StubListener, forward_device, qemu};
 use crate::{Digest, Error, ErrorKind, Result};
 
 /// How long threads get to end by themselves, after a fault or a request to stop.
@@ -79,6 +81,12 @@ impl Launch {
     ///
     /// The process is killed when the result is dropped, and also when the calling thread ends.
     pub fn start(&self) -> Result<Running> {
+        self.start_with(None)
+    }
+
+    /// The same, with a GDB stub under QEMU.
+    #[doc(hidden)]
+    pub fn start_with(&self, stub: Option<&StubListener>) -> Result<Running> {
         let (size, timer_hz) = match self.board {
             Board::Native => (launch::RING + self.layout.size(), launch::NATIVE_TIMER_HZ),
             Board::Qemu => (qemu::memory_size(self)?, launch::QEMU_TIMER_HZ),
@@ -99,17 +107,18 @@ impl Launch {
         block.has_arg.store(self.arg.is_some().into(), Ordering::Relaxed);
         block.magic.store(launch::MAGIC, Ordering::Release);
 
-        let child = self.spawn(&memory.path(), size).map_err(|cause| self.spawn_error(&cause))?;
+        let child =
+            self.spawn(&memory.path(), size, stub).map_err(|cause| self.spawn_error(&cause))?;
         let paired = !self.count_instructions;
         Ok(Running { memory, child, paired, status: None, killed: false, deadline: None })
     }
 
-    fn spawn(&self, memory: &Path, size: usize) -> io::Result<Child> {
+    fn spawn(&self, memory: &Path, size: usize, stub: Option<&StubListener>) -> io::Result<Child> {
         // Absolute, or a bare name would be looked up in PATH.
         let image = std::path::absolute(&self.image)?;
         let mut command = match self.board {
             Board::Native => Command::new(image),
-            Board::Qemu => qemu::command(self, &image, memory, size),
+            Board::Qemu => qemu::command(self, &image, memory, size, stub),
         };
         // Its own group keeps Ctrl-C from it, so that it can be stopped in good order. Our standard
         // output is for results alone.
@@ -118,11 +127,15 @@ impl Launch {
             .process_group(0)
             .stdin(Stdio::null())
             .stdout(io::stderr());
-        let parent = getpid();
-        // SAFETY: the closure makes only system calls, which is allowed between fork and exec.
+        let (parent, inherited) = (getpid(), stub.map(|stub| stub.as_fd().as_raw_fd()));
+        // SAFETY: the closure makes only system calls, which is allowed between fork and exec. The
+        // stub's socket is open until the child has started.
         unsafe {
             command.pre_exec(move || {
                 set_parent_process_death_signal(Some(Signal::KILL))?;
+                if let Some(socket) = inherited {
+                    rustix::io::fcntl_setfd(BorrowedFd::borrow_raw(socket), FdFlags::empty())?;
+                }
                 if getppid() == Some(parent) {
                     Ok(())
                 } else {
@@ -180,6 +193,11 @@ impl Running {
             self.pair_clocks();
         }
         Ok(())
+    }
+
+    /// Whether a reader in another process has said that it is ready for the start.
+    pub fn has_reader(&self) -> bool {
+        self.memory.launch().has_reader.load(Ordering::Acquire) != 0
     }
 
     /// Starts the kernel's threads.

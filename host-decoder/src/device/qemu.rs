@@ -1,11 +1,12 @@
 //! The command line of the `qemu` device.
 
+use std::os::fd::{AsFd, AsRawFd};
 use std::path::Path;
 use std::process::Command;
 
 use dpa_wire::launch::{self, MAX_HARTS};
 
-use super::Launch;
+use super::{Launch, StubListener};
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const PROGRAM: &str = "qemu-system-riscv64";
@@ -31,7 +32,13 @@ pub(super) fn memory_size(launch: &Launch) -> Result<usize> {
     }
 }
 
-pub(super) fn command(launch: &Launch, image: &Path, memory: &Path, size: usize) -> Command {
+pub(super) fn command(
+    launch: &Launch,
+    image: &Path,
+    memory: &Path,
+    size: usize,
+    stub: Option<&StubListener>,
+) -> Command {
     let mut command = Command::new(PROGRAM);
     let backend =
         format!("memory-backend-file,id=ram,size={size},mem-path={},share=on", memory.display());
@@ -40,6 +47,16 @@ pub(super) fn command(launch: &Launch, image: &Path, memory: &Path, size: usize)
         .args(["-m", &format!("{}M", size >> 20), "-smp", &launch.layout.lanes.to_string()])
         .args(["-nodefaults", "-display", "none", "-bios", "none", "-kernel"])
         .arg(image);
+    if let Some(stub) = stub {
+        let (socket, tcp) =
+            (stub.as_fd().as_raw_fd(), if stub.port().is_some() { ",nodelay=on" } else { "" });
+        command.args([
+            "-chardev",
+            &format!("socket,id=gdb,fd={socket},server=on,wait=off{tcp}"),
+            "-gdb",
+            "chardev:gdb",
+        ]);
+    }
     if launch.count_instructions {
         command.args(["-icount", "shift=0,sleep=off"]);
     }

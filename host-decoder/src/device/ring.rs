@@ -6,8 +6,8 @@ use std::ops::RangeInclusive;
 use dpa_wire::ring::{Geometry, Header, MAGIC, STARTUP, Startup};
 use serde::{Deserialize, Serialize};
 
-use super::{Device, Settings, read_one};
-use crate::{Digest, Error, ErrorKind, Result};
+use super::{Device, Settings, random_id, read_one};
+use crate::{Digest, Error, ErrorKind, Result, Topic};
 
 pub(crate) const BOOT_ID: usize = offset_of!(Header, boot_id);
 /// Within these, no conversion of time overflows 128 bits.
@@ -109,16 +109,11 @@ impl NewRing {
         device.write(0, bytemuck::bytes_of(&header))?;
         device.write(STARTUP, &vec![0; geometry.slots(0) - STARTUP])?;
         self.settings.write(device)?;
-        let mut boot_id = [0; 8];
-        rustix::rand::getrandom(&mut boot_id, rustix::rand::GetRandomFlags::empty()).map_err(
-            |cause| Error::new(ErrorKind::Device, format!("cannot draw a boot id: {cause}")),
-        )?;
-        boot_id[0] |= 1;
-        device.write(BOOT_ID, &boot_id)
+        device.write(BOOT_ID, &random_id()?.to_le_bytes())
     }
 }
 
-fn check_fit(geometry: Geometry, device: &dyn Device) -> Result<(), String> {
+fn check_fit(geometry: Geometry, device: &(impl Device + ?Sized)) -> Result<(), String> {
     geometry.check()?;
     match (geometry.size(), device.size()) {
         (ring, memory) if ring > memory => {
@@ -166,7 +161,7 @@ pub struct Boot {
 
 impl Boot {
     /// Reads a ring's header. There is none while the ring is unformatted or being formatted.
-    pub fn read(device: &mut dyn Device) -> Result<Option<Self>> {
+    pub fn read(device: &mut (impl Device + ?Sized)) -> Result<Option<Self>> {
         let id = read_boot_id(device)?;
         let ready: u64 = read_one(device, STARTUP + offset_of!(Startup, ready))?;
         let header: Header = read_one(device, 0)?;
@@ -198,19 +193,24 @@ impl Boot {
         boot.check().and_then(|()| check_fit(boot.layout.geometry(), device)).map_err(
             |problem| {
                 Error::new(ErrorKind::Device, format!("cannot read the device's ring: {problem}"))
+                    .about(boot.topic())
             },
         )?;
         Ok(Some(boot))
     }
 
     /// Whether the ring still belongs to this boot.
-    pub(crate) fn is_current(&self, device: &mut dyn Device) -> Result<bool> {
+    pub(crate) fn is_current(&self, device: &mut (impl Device + ?Sized)) -> Result<bool> {
         Ok(read_boot_id(device)? == self.id)
+    }
+
+    pub(crate) fn topic(&self) -> Option<Topic> {
+        (self.ring_version != dpa_wire::VERSION).then_some(Topic::Version)
     }
 
     /// Says why this description cannot be used.
     pub(crate) fn check(&self) -> Result<(), String> {
-        if self.ring_version != dpa_wire::VERSION {
+        if self.topic().is_some() {
             return Err(format!(
                 "its ring has format version {}, and this dpa-trace reads version {}",
                 self.ring_version,
@@ -232,7 +232,7 @@ fn check_rates(timer_hz: u64, cycle_hz: u64, may_measure: bool) -> Result<(), St
     ))
 }
 
-fn read_boot_id(device: &mut dyn Device) -> Result<u64> {
+fn read_boot_id(device: &mut (impl Device + ?Sized)) -> Result<u64> {
     read_one(device, BOOT_ID)
 }
 

@@ -107,7 +107,7 @@ impl Default for Settings {
 
 impl Settings {
     /// Reads a device's settings.
-    pub fn read(device: &mut dyn Device) -> Result<Self> {
+    pub fn read(device: &mut (impl Device + ?Sized)) -> Result<Self> {
         read_one::<Control>(device, CONTROL).map(Self::from)
     }
 

@@ -112,6 +112,11 @@ impl Device for SharedMemory {
             .find(|&ending| ending as u64 == ended)
     }
 
+    fn announce_reader(&mut self) -> Result<()> {
+        self.launch().has_reader.store(1, Ordering::Release);
+        Ok(())
+    }
+
     /// Both devices' timers run with the host's monotonic clock, so one pairing serves for good.
     fn clock_pair(&mut self) -> Option<ClockPair> {
         let timer_hz: u64 =

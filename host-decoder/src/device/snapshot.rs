@@ -2,7 +2,8 @@
 
 use std::mem::offset_of;
 
-use dpa_wire::ring::{ChunkHeader, Geometry, Status};
+use dpa_wire::control::Control;
+use dpa_wire::ring::{CLAIMS, CONTROL, ChunkHeader, Geometry, Status};
 
 use super::{Boot, ClockPair, Device, Ending, Notes, read_all, unreachable_bytes};
 use crate::{Error, ErrorKind, Result};
@@ -22,7 +23,7 @@ pub struct Snapshot {
     /// What its application noted.
     pub notes: Notes,
     /// Whether the bytes are those of coherent memory in which no thread ran.
-    pub(super) coherent: bool,
+    pub coherent: bool,
 }
 
 impl Snapshot {
@@ -31,16 +32,20 @@ impl Snapshot {
         Self { ring, ending, clock_pair: None, notes: Notes::default(), coherent: false }
     }
 
-    /// Copies a ring, whose threads may still run. If some chunks cannot be read, they count as
-    /// lost, and the error comes with the rest.
+    /// Copies a ring, and for good stops the lanes that are still written. If some chunks cannot be
+    /// read, they count as lost, and the error comes with the rest.
     pub fn take(device: &mut dyn Device, ending: Ending) -> Result<(Self, Option<Error>)> {
         let gone = || Error::new(ErrorKind::Device, "the device's memory no longer holds its ring");
         let boot = Boot::read(device)?.ok_or_else(gone)?;
         let geometry = boot.layout.geometry();
         let mut snapshot = Self::new(vec![0; geometry.size()], ending);
+        device.read(0, &mut snapshot.ring[..CLAIMS])?;
+        // A busy lane would overwrite all of its chunks during the copy. If this write fails, those
+        // that it did overwrite are still found below.
+        let control: u64 = bytemuck::pod_read_unaligned(&snapshot.ring[CONTROL..][..8]);
+        let _ = device.write(CONTROL, &(control | Control::new(0, Control::STOP).0).to_le_bytes());
         // In order, so that the claims and the positions are no newer than what they vouch for.
-        let parts = [0, dpa_wire::ring::CLAIMS, geometry.status(0), geometry.slots(0)];
-        for &[start, end] in parts.array_windows() {
+        for &[start, end] in [CLAIMS, geometry.status(0), geometry.slots(0)].array_windows() {
             device.read(start, &mut snapshot.ring[start..end])?;
         }
         let mut failure = None;
@@ -52,11 +57,20 @@ impl Snapshot {
                 failure = Some(error);
             }
         }
-        let after: Vec<Status> = read_all(device, geometry.status(0), geometry.lanes)?;
+        let statuses =
+            |device: &mut dyn Device| read_all(device, geometry.status(0), geometry.lanes);
+        let (after, slack): (Vec<Status>, u64) = match statuses(device) {
+            Ok(after) => (after, 0),
+            // A lane that was told to stop opens at most one more chunk.
+            Err(error) => {
+                failure = Some(error);
+                (statuses(&mut snapshot)?, 1)
+            }
+        };
         for (lane, status) in (0..).zip(after) {
-            snapshot.spoil_overtaken(geometry, lane, status.position.sequence());
+            snapshot.spoil_overtaken(geometry, lane, status.position.sequence() + slack);
         }
-        if !boot.is_current(device)? {
+        if boot.is_current(device).is_ok_and(|is_current| !is_current) {
             return Err(gone());
         }
         Ok((snapshot, failure))

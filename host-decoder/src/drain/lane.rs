@@ -78,6 +78,10 @@ impl Progress {
         }
     }
 
+    pub(super) fn passed(&self) -> u64 {
+        self.drained.sequence()
+    }
+
     /// Lets the next copy go past the published position, if the lane stands still. Only in
     /// coherent memory does the cursor say which of those bytes are of this lap.
     pub(super) fn check_writer(&mut self, writer: &Writer, ended: bool) {

@@ -10,7 +10,7 @@ use super::batch::Batch;
 use super::lane::Progress;
 use crate::Result;
 use crate::capture::{Counts, LaneCounts, Writer};
-use crate::device::{BOOT_ID, Boot, Device, read_all, read_one};
+use crate::device::{BOOT_ID, Boot, Device, Pace, read_all, read_one};
 
 /// About the most bytes copied between two looks at the positions. The longer a copy takes, the
 /// more of it a fast writer overtakes.
@@ -49,7 +49,7 @@ impl RingReader {
     /// Copies what is new in each lane. `ended` says that no thread runs any more.
     pub(super) fn pass(
         &mut self,
-        device: &mut dyn Device,
+        device: &mut (impl Device + ?Sized),
         out: &mut Writer,
         ended: bool,
     ) -> Result<Pass> {
@@ -58,7 +58,7 @@ impl RingReader {
         let mut lanes = 0..geometry.lanes;
         while !lanes.is_empty() {
             let Some(before) = self.read(device, &[])? else { return Ok(Pass::Restarted) };
-            let mut batch = Batch::new(if device.copies_are_dear() { DEAR_GAP } else { 0 });
+            let mut batch = Batch::new(if device.pace() == Pace::Copies { DEAR_GAP } else { 0 });
             let mut plans = Vec::new();
             while batch.length() < BATCH
                 && let Some(lane) = lanes.next()
@@ -104,7 +104,7 @@ impl RingReader {
     /// unless the device has restarted.
     fn read(
         &mut self,
-        device: &mut dyn Device,
+        device: &mut (impl Device + ?Sized),
         ranges: &[Range<usize>],
     ) -> Result<Option<Vec<Status>>> {
         let statuses = self.geometry.status(0)..self.geometry.status(self.geometry.lanes);
@@ -130,7 +130,11 @@ impl RingReader {
 
     /// Lets the next pass take the unpublished events of lanes that have not moved since the last
     /// call, or of all lanes if the device has `ended`.
-    pub(super) fn check_writers(&mut self, device: &mut dyn Device, ended: bool) -> Result<()> {
+    pub(super) fn check_writers(
+        &mut self,
+        device: &mut (impl Device + ?Sized),
+        ended: bool,
+    ) -> Result<()> {
         if device.is_coherent() {
             let writers: Vec<LaneWriter> =
                 read_all(device, self.geometry.writer(0), self.geometry.lanes)?;
@@ -142,7 +146,7 @@ impl RingReader {
     }
 
     /// Reads the counts. They hold only if a later pass finds that the device has not restarted.
-    pub(super) fn counts(&self, device: &mut dyn Device) -> Result<Counts> {
+    pub(super) fn counts(&self, device: &mut (impl Device + ?Sized)) -> Result<Counts> {
         // Claims first: a lane found free has published all that its last holder did.
         let claims: Vec<u64> = read_all(device, CLAIMS, self.geometry.lanes)?;
         let atomics: Atomics = read_one(device, ATOMICS)?;
@@ -162,6 +166,11 @@ impl RingReader {
             laneless_faults: atomics.laneless_faults,
             lanes: lanes.collect(),
         })
+    }
+
+    /// How many chunks the lanes have left behind, read or not.
+    pub(super) fn passed_chunks(&self) -> u64 {
+        self.lanes.iter().map(Progress::passed).fold(0, u64::saturating_add)
     }
 
     pub(super) fn missed_chunks(&self) -> u64 {

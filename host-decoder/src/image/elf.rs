@@ -8,15 +8,15 @@ use std::sync::OnceLock;
 
 use dpa_wire::site;
 use object::read::elf::{ElfFile64, SectionHeader};
-use object::{LittleEndian, Object, ObjectSection, elf};
+use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, elf};
 use sha2::{Digest as _, Sha256};
 
 use super::derived::{Derived, Subject};
-use super::sites::{Site, Sites};
+use super::sites::{self, Site, Sites};
 use super::symbols::{self, Frame, Symbols};
 use super::{embedded, variables};
-use crate::device::Board;
-use crate::{Digest, Error, ErrorKind, Result};
+use crate::device::{Board, Memory};
+use crate::{Digest, Error, ErrorKind, Result, Topic};
 
 pub(super) type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
@@ -136,6 +136,7 @@ impl Image {
             table = Some(Table { address, length: data.len() as u64, checksum });
             sites = Sites::parse(data).map_err(|problem| {
                 refuse(ErrorKind::Image, format!("has a site table that {problem}"))
+                    .about(problem.starts_with(sites::OTHER_VERSION).then_some(Topic::Version))
             })?;
             name_functions(&mut sites, &file, address..address.saturating_add(data.len() as u64));
         }
@@ -193,7 +194,37 @@ impl Image {
             site::SECTION
         );
         Err(Error::new(ErrorKind::Image, problem)
+            .about(Topic::NotInstrumented)
             .with_help("build it with dpa-runtime or dpa_trace.h, and without `off` or DPA_TRACE_OFF; `run --no-capture` runs it untraced"))
+    }
+
+    /// The address of a symbol in the file.
+    pub fn symbol(&self, name: &str) -> Option<u64> {
+        Some(Elf::parse(&*self.bytes).ok()?.symbol_by_name(name)?.address())
+    }
+
+    /// Compares its code and constants with a device's memory, in which the site table lies at
+    /// `table_address`. Gives `None` if not all of them can be read there.
+    pub fn is_loaded_in(&self, memory: &mut dyn Memory, table_address: u64) -> Option<bool> {
+        let (file, bias) =
+            (Elf::parse(&*self.bytes).ok()?, table_address.wrapping_sub(self.table?.address));
+        let constant = file.sections().filter(|section| {
+            let flags = section.elf_section_header().sh_flags(LittleEndian);
+            flags.contains(elf::SHF_ALLOC) && !flags.contains(elf::SHF_WRITE) && section.size() != 0
+        });
+        let mut same = true;
+        for section in constant {
+            let (start, mut found) = (section.address().wrapping_add(bias), Vec::new());
+            let expected = section.data().ok()?;
+            memory
+                .read(
+                    std::slice::from_ref(&(start..start.checked_add(expected.len() as u64)?)),
+                    &mut found,
+                )
+                .ok()?;
+            same &= found == expected;
+        }
+        Some(same)
     }
 
     /// The device that can run this image here.
@@ -252,7 +283,8 @@ impl Image {
         self.sites.spell(path)
     }
 
-    pub(super) fn bytes(&self) -> &[u8] {
+    /// The bytes of its file.
+    pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 

@@ -8,6 +8,10 @@ use dpa_wire::vocabulary::{Class, Kind};
 
 use super::Field;
 use super::derived::Subject;
+use crate::device::Classes;
+
+/// How the problem of a table of another version starts.
+pub(super) const OTHER_VERSION: &str = "has format version";
 
 /// One place in the source that records.
 ///
@@ -46,6 +50,11 @@ pub struct Site {
 }
 
 impl Site {
+    /// Whether a device with these settings records it.
+    pub fn is_in(&self, classes: Classes) -> bool {
+        self.known_class.is_some_and(|class| classes.contains(class))
+    }
+
     /// Whether frames of this site are events, and not the runtime's bookkeeping.
     pub fn records_events(&self) -> bool {
         !self.bookkeeping
@@ -114,7 +123,7 @@ fn parse_site(id: u32, bytes: &[u8]) -> Result<(Header, Site), String> {
         bytemuck::pod_read_unaligned(bytes.get(..size_of::<Header>()).ok_or(DAMAGED)?);
     if header.magic == MAGIC && u32::from(header.version) != dpa_wire::VERSION {
         let (theirs, ours) = (header.version, dpa_wire::VERSION);
-        return Err(format!("has format version {theirs}, where this dpa-trace reads {ours},"));
+        return Err(format!("{OTHER_VERSION} {theirs}, where this dpa-trace reads {ours},"));
     }
     let text = bytes
         .get(size_of::<Header>()..header.length.into())

@@ -38,13 +38,24 @@ impl Store {
         Some(Self::new(&cache.join("dpa-trace/images"), DEFAULT_LIMIT))
     }
 
+    /// Fails if it cannot take an image.
+    pub fn check(&self) -> Result<()> {
+        self.new_part()
+            .map(drop)
+            .map_err(|cause| Error::file("keep images in", &self.folder, cause))
+    }
+
+    fn new_part(&self) -> io::Result<tempfile::NamedTempFile> {
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        tempfile::NamedTempFile::with_prefix_in(PART, &self.folder)
+    }
+
     /// Adds an image.
     pub fn keep(&self, image: &Image) -> Result<()> {
         let path = self.path(image.hash(), image.elf_sha256());
         let keep = || {
             if !fs::read(&path).is_ok_and(|kept| kept == image.bytes()) {
-                DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-                let mut file = tempfile::NamedTempFile::with_prefix_in(PART, &self.folder)?;
+                let mut file = self.new_part()?;
                 file.write_all(image.bytes())?;
                 file.persist(&path)?;
             }

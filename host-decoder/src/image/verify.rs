@@ -5,25 +5,33 @@ use std::sync::Arc;
 
 use super::Image;
 use crate::capture::Source;
+use crate::device::Board;
 use crate::{Error, ErrorKind, Result};
 
 pub(super) const HELP: &str = "pass the build that ran, or a folder that holds it, with --elf-file";
 
 /// An image that matches what a ring says of its own. Decoding takes nothing else.
 #[derive(Clone, Debug)]
-pub struct VerifiedImage(Arc<Image>);
+pub struct VerifiedImage {
+    image: Arc<Image>,
+    is_guess: bool,
+}
 
 impl VerifiedImage {
     /// The first of a file's images that matches. There must be at least one to try.
     pub(super) fn among(images: &[Arc<Image>], source: &Source, name: &str) -> Result<Self> {
         let check = |image: &Arc<Image>| Self::new(Arc::clone(image), source, name);
-        check(&images[0]).or_else(|error| {
-            let others = &images[1..];
-            others.iter().find_map(|image| check(image).ok()).ok_or_else(|| {
-                let also = others.iter().map(|image| format!("also in it {}", image.hash()));
-                also.fold(error, Error::with_detail)
-            })
-        })
+        let mut matching = images.iter().filter_map(|image| check(image).ok());
+        let Some(first) = matching.next() else {
+            let also = images[1..].iter().map(|image| format!("also in it {}", image.hash()));
+            return check(&images[0]).map_err(|error| also.fold(error, Error::with_detail));
+        };
+        Ok(Self { is_guess: matching.any(|other| other.hash() != first.hash()), ..first })
+    }
+
+    /// Whether the ring names no hash, and another image in the same file has the same site table.
+    pub fn is_guess(&self) -> bool {
+        self.is_guess
     }
 
     /// Checks the loader's hash and the device's checksum of its site table, as far as the source
@@ -43,9 +51,7 @@ impl VerifiedImage {
             let kind = source.origin.device_kind.as_deref();
             if let Err(uninstrumented) = image.require_sites() {
                 error = error.with_detail(uninstrumented.to_string());
-            } else if let Some(kind) =
-                kind.filter(|&kind| image.board().is_ok_and(|board| board.name() != kind))
-            {
+            } else if let Some(kind) = kind.filter(|&kind| is_other_board(&image, kind)) {
                 let architecture = image.architecture();
                 error = error.with_detail(format!(
                     "the device was {kind}, and this image is for {architecture}"
@@ -71,15 +77,20 @@ impl VerifiedImage {
             None if boot.image_hash.is_none() => {
                 Err(Error::new(ErrorKind::Image, format!("{name} does not say which image ran")))
             }
-            _ => Ok(Self(image)),
+            _ => Ok(Self { image, is_guess: false }),
         }
     }
+}
+
+fn is_other_board(image: &Image, kind: &str) -> bool {
+    let is_board = [Board::Native, Board::Qemu].iter().any(|board| board.name() == kind);
+    is_board && image.board().is_ok_and(|board| board.name() != kind)
 }
 
 impl Deref for VerifiedImage {
     type Target = Image;
 
     fn deref(&self) -> &Image {
-        &self.0
+        &self.image
     }
 }

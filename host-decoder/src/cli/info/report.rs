@@ -22,6 +22,8 @@ pub struct Report {
     emitted_is_exact: bool,
     events: Option<u64>,
     lost: Option<u64>,
+    evicted: Option<u64>,
+    evicted_bytes: u64,
     lanes: u64,
     mode: Option<&'static str>,
     elf_sha256: Option<Digest>,
@@ -43,7 +45,11 @@ struct SourceReport {
     #[serde(flatten)]
     origin: Origin,
     captured_at: Option<String>,
+    captured_until: Option<String>,
     tool_version: String,
+    capture_version: u32,
+    ring_version: u32,
+    config: Option<serde_json::Value>,
     elf_sha256: Option<Digest>,
     image_hash: Option<Digest>,
     lanes: u32,
@@ -118,6 +124,7 @@ impl Report {
         Self {
             duration_ns: totals.iter().filter_map(|lane| lane.last_time_ns).max(),
             time_error_ns: trace.time_error_ns(),
+            evicted: Some(summary::sum(&totals, |lane| lane.evicted)),
             uncertain: Some(summary::sum(&totals, |lane| lane.uncertain)),
             ..Self::new(sources.collect(), trace.captures())
         }
@@ -173,6 +180,8 @@ impl Report {
             emitted_is_exact: !sources.is_empty() && lanes().all(|lane| lane.emitted_is_exact),
             events: sum(|lane| lane.events),
             lost: sum(|lane| lane.lost),
+            evicted: None,
+            evicted_bytes: captures.iter().map(Capture::evicted_bytes).fold(0, u64::saturating_add),
             lanes: lanes().count() as u64,
             mode: common(&sources, |source| source.mode),
             elf_sha256: common(&sources, |source| source.elf_sha256),
@@ -209,15 +218,20 @@ impl SourceReport {
     ) -> Self {
         let (boot, settings) = (&source.boot, recording.settings.last());
         let mixed = recording.settings.windows(2).any(|pair| pair[0].classes != pair[1].classes);
-        let captured_at = recording
-            .first_clock_pair()
-            .map(|first| UNIX_EPOCH + Duration::from_nanos(first.unix_ns));
+        let began_ns = source.began_ns.or(recording.first_clock_pair().map(|first| first.unix_ns));
+        let date = |unix_ns| {
+            humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_nanos(unix_ns))
+                .to_string()
+        };
         Self {
             source: index,
             capture: capture.name().display().to_string(),
             origin: source.origin.clone(),
-            captured_at: captured_at
-                .map(|time| humantime::format_rfc3339_seconds(time).to_string()),
+            captured_at: began_ns.map(date),
+            captured_until: recording.ended_ns.map(date),
+            capture_version: dpa_trace::capture::VERSION,
+            ring_version: boot.ring_version,
+            config: source.config.clone(),
             tool_version: source.tool_version.clone(),
             elf_sha256: boot.elf_sha256,
             image_hash: boot.image_hash,
@@ -266,6 +280,9 @@ impl fmt::Display for Report {
         row(f, "emitted", Some(emitted(self.emitted, self.emitted_is_exact)))?;
         row(f, "decoded", Some(number(self.events)))?;
         row(f, "lost", Some(number(self.lost)))?;
+        let evicted =
+            || format!("{} of those, in {}", number(self.evicted), HumanBytes(self.evicted_bytes));
+        row(f, "evicted", (self.evicted_bytes > 0).then(evicted))?;
         row(f, "faults", Some(HumanCount(self.faults)))?;
         row(f, "last event", self.duration_ns.map(Nanoseconds))?;
         row(f, "time error", self.time_error_ns.map(|error| format!("±{}", Nanoseconds(error))))?;
@@ -291,6 +308,9 @@ impl fmt::Display for SourceReport {
         let (lanes, chunk) = (count(self.lanes.into(), "lane"), HumanBytes(self.chunk_size.into()));
         row(f, "capture", Some(&self.capture))?;
         row(f, "captured at", self.captured_at.as_ref())?;
+        row(f, "until", self.captured_until.as_ref())?;
+        let (tool, ring, capture) = (&self.tool_version, self.ring_version, self.capture_version);
+        row(f, "versions", Some(format!("dpa-trace {tool}, ring {ring}, capture {capture}")))?;
         row(f, "device", (!device.is_empty()).then(|| device.join(", ")))?;
         row(f, "image", image_path.as_ref().map(|path| path.display()))?;
         row(f, "image hash", self.image_hash)?;

@@ -9,9 +9,11 @@ use std::time::{Duration, Instant};
 use dpa_wire::ring::CONTROL;
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
 
-use super::{Answer, Hello, LastWord, MAX_READ, PREFIX, Request, VERSION};
-use crate::device::{ClockPair, Device, Ending, Notes, Patience, Snapshot};
-use crate::{Error, ErrorKind, Result};
+use super::{Answer, Hello, LastWord, MAX_RANGES, PREFIX, Request, VERSION};
+use crate::device::{
+    ClockPair, Device, Ending, Listing, Notes, Pace, Patience, Snapshot, read_as_many,
+};
+use crate::{Error, ErrorKind, Result, Topic};
 
 /// How often a reader that waits asks itself whether to go on.
 const LOOK_UP: Duration = Duration::from_millis(50);
@@ -32,15 +34,21 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(name: &str, socket: UnixStream, patience: Patience) -> Result<Self> {
-        let (hello, last_word) =
-            greet(&socket, &patience).map_err(|cause| failure(name, &cause))?;
+    pub fn new(listing: &Listing, socket: UnixStream, patience: Patience) -> Result<Self> {
+        let name = listing.name.as_str();
+        let (hello, last_word) = greet(&socket, &patience).map_err(|cause| match cause.kind() {
+            io::ErrorKind::TimedOut => failure(name, &cause),
+            _ => failure(name, &cause)
+                .with_help("the application may have died, or already have 16 readers"),
+        })?;
         if hello.version != VERSION {
             let problem = format!(
                 "the agent of {name} speaks version {}, and this dpa-trace version {VERSION}",
                 hello.version
             );
-            return Err(Error::new(ErrorKind::Device, problem).with_help("use a later dpa-trace"));
+            return Err(Error::new(ErrorKind::Device, problem)
+                .about(Topic::Version)
+                .with_help("use a later dpa-trace"));
         }
         let (name, size) = (name.to_owned(), hello.ring_size as usize);
         let (snapshot, last_answer, taken) = Default::default();
@@ -163,8 +171,9 @@ fn failure(name: &str, cause: &io::Error) -> Error {
     match cause.kind() {
         TimedOut => error("does not answer")
             .with_help("an agent without a thread of its own answers only within dpa_agent_poll"),
-        UnexpectedEof | ConnectionReset | BrokenPipe => error("hung up without leaving its ring")
-            .with_help("the application may have died, or already have 16 readers"),
+        UnexpectedEof | ConnectionReset | BrokenPipe => {
+            error("hung up without leaving its ring").with_help("the application may have died")
+        }
         _ => error(&format!("cannot be reached: {cause}")),
     }
 }
@@ -175,19 +184,16 @@ impl Device for Client {
     }
 
     fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        for (index, piece) in bytes.chunks_mut(MAX_READ).enumerate() {
-            let (start, mut read) = (offset + index * MAX_READ, Vec::new());
-            self.read_many(std::slice::from_ref(&(start..start + piece.len())), &mut read)?;
-            piece.copy_from_slice(&read);
-        }
-        Ok(())
+        read_as_many(self, offset, bytes)
     }
 
     fn read_many(&mut self, ranges: &[Range<usize>], out: &mut Vec<u8>) -> Result<()> {
-        let pairs = ranges.iter().map(|range| (range.start as u64, range.len() as u64));
-        let length = ranges.iter().map(Range::len).sum();
-        let snapshot = self.ask(&Request::Read(pairs.collect()), length, out)?;
-        snapshot.map_or(Ok(()), |snapshot| snapshot.read_many(ranges, out))
+        ranges.chunks(MAX_RANGES).try_for_each(|ranges| {
+            let pairs = ranges.iter().map(|range| (range.start as u64, range.len() as u64));
+            let length = ranges.iter().map(Range::len).sum();
+            let snapshot = self.ask(&Request::Read(pairs.collect()), length, out)?;
+            snapshot.map_or(Ok(()), |snapshot| snapshot.read_many(ranges, out))
+        })
     }
 
     fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
@@ -198,8 +204,8 @@ impl Device for Client {
         self.ask(&Request::Control(u64::from_le_bytes(word)), 0, &mut Vec::new()).map(drop)
     }
 
-    fn copies_are_dear(&self) -> bool {
-        self.snapshot.is_none()
+    fn pace(&self) -> Pace {
+        if self.snapshot.is_none() { Pace::Copies } else { Pace::Free }
     }
 
     fn ending(&mut self) -> Option<Ending> {

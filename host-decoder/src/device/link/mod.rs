@@ -2,6 +2,7 @@
 //!
 //! The reader asks and the agent answers, one message at a time. An application may have been built
 //! with an earlier agent, so requests are only ever added, and a message may only grow at its end.
+//! Either raises the revision, by which a later reader knows what it may ask and will get.
 
 mod client;
 mod last_word;
@@ -13,12 +14,15 @@ pub(super) use self::client::Client;
 pub use self::last_word::LastWord;
 use super::{ClockPair, Notes};
 
-/// The version of this protocol.
-pub const VERSION: u32 = 1;
+/// The version of this protocol. A reader refuses another, and takes any revision.
+const VERSION: u16 = 1;
+const REVISION: u16 = 0;
+/// The most ranges that one request may read, since each is a copy that the application waits for.
+pub const MAX_RANGES: usize = 256;
 /// The most bytes that one request may read.
 pub const MAX_READ: usize = 8 << 20;
 /// The most bytes of a request.
-pub const MAX_REQUEST: usize = 256 << 10;
+pub const MAX_REQUEST: usize = 64 << 10;
 /// The most marks, and the most objects, in one answer.
 pub const MAX_NOTES: usize = 4096;
 
@@ -27,7 +31,8 @@ pub const MAX_NOTES: usize = 4096;
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct Hello {
     magic: [u8; 4],
-    version: u32,
+    version: u16,
+    revision: u16,
     ring_size: u64,
 }
 
@@ -36,7 +41,8 @@ impl Hello {
 
     /// The greeting of an agent whose ring has this size.
     pub fn bytes(ring_size: usize) -> [u8; 16] {
-        bytemuck::cast(Self { magic: Self::MAGIC, version: VERSION, ring_size: ring_size as u64 })
+        let (version, revision) = (VERSION, REVISION);
+        bytemuck::cast(Self { magic: Self::MAGIC, version, revision, ring_size: ring_size as u64 })
     }
 }
 
@@ -91,4 +97,45 @@ pub fn decode<T: DeserializeOwned>(body: &[u8]) -> Option<T> {
 pub fn is_same_user(socket: impl std::os::fd::AsFd) -> bool {
     rustix::net::sockopt::socket_peercred(socket)
         .is_ok_and(|peer| peer.uid == rustix::process::geteuid())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Answer, Hello, Request, decode, encode};
+    use crate::device::{ClockPair, HostMark, HostObject, Phase};
+
+    /// Applications keep the agent that they were built with.
+    #[test]
+    fn the_bytes_of_each_message_stay() {
+        assert_eq!(&Hello::bytes(258), b"DPAA\x01\0\0\0\x02\x01\0\0\0\0\0\0");
+        let requests = [
+            (Request::Read(vec![(8, 128)]), &[0, 1, 8, 128, 1][..]),
+            (Request::Control(7), &[1, 7]),
+            (Request::Notes(1, 2), &[2, 1, 2]),
+            (Request::Ready, &[3]),
+        ];
+        for (request, bytes) in requests {
+            assert_eq!(
+                encode(&request, &[]),
+                [&[bytes.len() as u8, 0, 0, 0, 0, 0, 0, 0], bytes].concat()
+            );
+        }
+
+        let clock_pair = Some(ClockPair { timer: 1, unix_ns: 2, error_ns: 3 });
+        let mut answer =
+            Answer { problem: Some("p".into()), clock_pair, noted: (4, 5), ..Answer::default() };
+        answer.notes.marks.push(HostMark {
+            seq: 6,
+            unix_ns: 7,
+            thread: 8,
+            phase: Phase::End,
+            name: "m".into(),
+            value: 9,
+        });
+        answer.notes.objects.push(HostObject::new(10, "o", "n".into(), 11));
+        let bytes =
+            b"\x01\x01p\x01\x01\x02\x03\x04\x05\x01\x06\x07\x08\x02\x01m\x09\x01\x0a\x01o\x01n\x0b";
+        assert_eq!(&encode(&answer, &[])[8..], bytes);
+        assert_eq!(decode(&[&bytes[..], b"a later field"].concat()), Some(answer));
+    }
 }

@@ -1,0 +1,166 @@
+//! The files of a capture, read as one: a single file, or the segments that lie beside it.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use super::block::{self, BLOCK_HEADER, BlockHeader, BlockRef, FILE_HEADER};
+use super::records::Segment;
+use super::scan::{Found, Scanner};
+use super::segments::path_of;
+
+/// A capture has at most 8. Only a forged one says that it has more.
+const MAX_SEGMENTS: u64 = 64;
+
+struct Part {
+    /// Closed once a follower has read all of it, since the file may have been evicted.
+    file: Option<File>,
+    /// Its offset among the bytes of all.
+    start: u64,
+    length: u64,
+}
+
+pub(super) struct Parts {
+    path: PathBuf,
+    parts: Vec<Part>,
+    /// The part that is being scanned, and where.
+    scanned: (usize, Scanner),
+    /// The description of the last part, if it is a segment.
+    newest: Option<Segment>,
+    /// The bytes that were written before the first part.
+    pub bytes_before: u64,
+    /// Segments that should be there and are not.
+    pub missing: u64,
+    /// The starts of the parts whose predecessor is gone.
+    pub holes: Vec<u64>,
+}
+
+fn describe(file: &File) -> Option<Segment> {
+    let mut start = [0; 512];
+    let read = file.read_at(&mut start, FILE_HEADER).ok()?;
+    let header =
+        BlockHeader::parse(&start[..read]).filter(|header| header.kind == block::SEGMENT)?;
+    serde_json::from_slice(start[..read].get(BLOCK_HEADER..)?.get(..header.length as usize)?).ok()
+}
+
+impl Parts {
+    /// `file` was opened at `path`.
+    pub(super) fn new(file: File, path: &Path) -> io::Result<Self> {
+        let (parts, newest, bytes_before, missing, holes) = Default::default();
+        let scanned = (0, Scanner::at(FILE_HEADER));
+        let mut parts =
+            Self { path: path.to_owned(), parts, scanned, newest, bytes_before, missing, holes };
+        parts.add_with_older(file)?;
+        Ok(parts)
+    }
+
+    fn add_with_older(&mut self, file: File) -> io::Result<()> {
+        let segment = describe(&file);
+        if let Some(Segment { id, number, oldest, .. }) = segment {
+            let next = self.newest.map_or(0, |newest| newest.number.saturating_add(1));
+            for older in oldest.max(next).max(number.saturating_sub(MAX_SEGMENTS))..number {
+                let path = path_of(&self.path, older);
+                let found = path.is_file().then(|| File::open(path).ok()).flatten();
+                match found.and_then(|file| Some((describe(&file)?, file))) {
+                    Some((its, file)) if (its.id, its.number) == (id, older) => {
+                        self.add(file, Some(its))?
+                    }
+                    _ => self.missing += 1,
+                }
+            }
+        }
+        self.add(file, segment)
+    }
+
+    fn add(&mut self, file: File, segment: Option<Segment>) -> io::Result<()> {
+        // Nothing more is written to the last part once another follows it.
+        self.measure()?;
+        let (start, next) =
+            (self.length(), self.newest.map_or(0, |newest| newest.number.wrapping_add(1)));
+        self.holes.extend(segment.filter(|segment| segment.number != next).map(|_| start));
+        if self.parts.is_empty() {
+            self.bytes_before = segment.map_or(0, |segment| segment.bytes_before);
+        }
+        self.newest = segment;
+        self.parts.push(Part { file: Some(file), start, length: 0 });
+        self.measure()
+    }
+
+    fn measure(&mut self) -> io::Result<()> {
+        if let Some(Part { file: Some(file), length, .. }) = self.parts.last_mut() {
+            *length = file.metadata()?.len();
+        }
+        Ok(())
+    }
+
+    /// Takes in what has been written since the last call.
+    pub(super) fn refresh(&mut self) -> io::Result<()> {
+        let inode = |file: &File| file.metadata().map(|found| found.ino()).ok();
+        let last = self.parts.last().and_then(|last| inode(last.file.as_ref()?));
+        let newer = self.newest.and_then(|newest| {
+            let file = File::open(&self.path).ok().filter(|file| inode(file) != last)?;
+            describe(&file)
+                .filter(|its| its.id == newest.id && its.number > newest.number)
+                .map(|_| file)
+        });
+        match newer {
+            Some(file) => self.add_with_older(file),
+            None => self.measure(),
+        }
+    }
+
+    pub(super) fn length(&self) -> u64 {
+        self.parts.last().map_or(0, |last| last.start + last.length)
+    }
+
+    /// Whether no block is cut short at the end.
+    pub(super) fn is_whole(&self) -> bool {
+        self.scanned.1.offset() >= self.parts[self.scanned.0].length
+    }
+
+    /// The next block or damage, and whether it lies in a part that directly follows another.
+    pub(super) fn next(&mut self) -> io::Result<Option<(Found, bool)>> {
+        loop {
+            let (index, scanner) = &mut self.scanned;
+            let Part { file: Some(file), start, length } = &self.parts[*index] else {
+                return Ok(None);
+            };
+            let found = match scanner.next(file, *length)? {
+                None if *index + 1 == self.parts.len() => return Ok(None),
+                // An older segment is never left with half a block.
+                None if scanner.offset() < *length => {
+                    let rest = scanner.offset()..*length;
+                    *scanner = Scanner::at(*length);
+                    Found::Damage(rest)
+                }
+                None => {
+                    self.scanned = (*index + 1, Scanner::at(FILE_HEADER));
+                    continue;
+                }
+                Some(found) => found,
+            };
+            let found = match found {
+                Found::Block(header, at) => {
+                    Found::Block(header, BlockRef { offset: start + at.offset, ..at })
+                }
+                Found::Damage(range) => Found::Damage(start + range.start..start + range.end),
+            };
+            return Ok(Some((found, *index > 0 && !self.holes.contains(start))));
+        }
+    }
+
+    pub(super) fn read(&self, offset: u64, bytes: &mut [u8]) -> io::Result<()> {
+        let part = &self.parts[self.parts.partition_point(|part| part.start <= offset) - 1];
+        part.file.as_ref().ok_or(io::ErrorKind::NotFound)?.read_exact_at(bytes, offset - part.start)
+    }
+
+    /// Closes the parts that end before this offset, so that the disk gets an evicted one back.
+    pub(super) fn close_before(&mut self, offset: u64) {
+        let read = self.parts[..self.scanned.0]
+            .iter_mut()
+            .rev()
+            .filter(|part| part.start + part.length <= offset);
+        read.take_while(|part| part.file.is_some()).for_each(|part| part.file = None);
+    }
+}

@@ -1,0 +1,81 @@
+//! A file that is kept below a size by starting anew, and removing its oldest parts.
+//!
+//! The path always names the newest segment. Segment `N`, counted from 0, then moves to `PATH.N`.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{CWD, RenameFlags};
+
+/// An output that can start anew.
+pub trait Segmented: Write + Send {
+    /// Starts a segment with these bytes, after removing old ones so that `keep` are left with it.
+    fn next_segment(&mut self, start: &[u8], keep: u64) -> io::Result<()>;
+}
+
+/// Where an older segment of `path` lies.
+pub(super) fn path_of(path: &Path, number: u64) -> PathBuf {
+    path.with_added_extension(number.to_string())
+}
+
+/// Segments in files.
+#[derive(Debug)]
+pub struct Segments {
+    file: File,
+    path: PathBuf,
+    number: u64,
+    oldest: u64,
+}
+
+impl Segments {
+    /// `file` is open at `path`, and is the first segment.
+    pub fn new(file: File, path: &Path) -> Self {
+        Self { file, path: path.to_owned(), number: 0, oldest: 0 }
+    }
+
+    /// The files that have the names of `path`'s older segments.
+    pub fn beside(path: &Path) -> Vec<PathBuf> {
+        let folder = path.parent().filter(|folder| folder != &"").unwrap_or(".".as_ref());
+        let number = |entry: fs::DirEntry| entry.path().extension()?.to_str()?.parse().ok();
+        let numbers = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(number);
+        let numbers: std::collections::BTreeSet<u64> = numbers.collect();
+        let paths = numbers.into_iter().map(|number| path_of(path, number));
+        paths.filter(|path| fs::symlink_metadata(path).is_ok()).collect()
+    }
+}
+
+impl Write for Segments {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Segmented for Segments {
+    fn next_segment(&mut self, start: &[u8], keep: u64) -> io::Result<()> {
+        while self.oldest < self.number && self.number - self.oldest + 2 > keep {
+            match fs::remove_file(path_of(&self.path, self.oldest)) {
+                Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(cause),
+                _ => self.oldest += 1,
+            }
+        }
+        let create = |path| {
+            let mut file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
+            file.write_all(start).map(|()| file)
+        };
+        let older = path_of(&self.path, self.number);
+        self.file = create(&older)?;
+        // An exchange, so that the path opens at any moment, also after a kill.
+        if rustix::fs::renameat_with(CWD, &older, CWD, &self.path, RenameFlags::EXCHANGE).is_err() {
+            fs::rename(&self.path, &older)?;
+            self.file = create(&self.path)?;
+        }
+        self.number += 1;
+        Ok(())
+    }
+}

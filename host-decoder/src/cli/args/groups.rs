@@ -1,0 +1,177 @@
+//! The flags that several commands share.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::{ArgAction, Args, ValueEnum};
+use dpa_trace::decode::Filter;
+use dpa_trace::device::{Classes, Policy, Settings};
+use dpa_trace::image::{Finder, Store};
+use dpa_trace::{Error, ErrorKind, Result};
+
+use super::values::{integer, lanes, time};
+
+#[derive(Debug, Args)]
+pub struct DeviceArgs {
+    /// A name from `list`, `first` for the oldest, gdb:HOST:PORT, or dump:FILE
+    #[arg(long)]
+    device: Option<String>,
+    /// How often to look again for a device that is not there, half a second apart
+    #[arg(long, value_name = "N", default_value_t = 2, env = "DPA_TRACE_RETRIES")]
+    pub retries: u32,
+    /// The port of gdb:HOST [default: 1234]
+    #[arg(long, value_name = "PORT", env = "DPA_TRACE_GDB_PORT")]
+    pub gdb_port: Option<u16>,
+    /// Where a stub or dump has the ring [default: where the image or the emulated board has it]
+    #[arg(long, value_name = "ADDRESS", value_parser = integer, env = "DPA_TRACE_RING_ADDRESS")]
+    pub ring_address: Option<u64>,
+}
+
+impl DeviceArgs {
+    pub fn name(&self) -> &str {
+        self.device.as_deref().unwrap_or("first")
+    }
+
+    pub fn dump(&self) -> Option<&Path> {
+        self.name().strip_prefix("dump:").map(Path::new)
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct OutputArgs {
+    /// Also write the decoded events to this file
+    #[arg(long, value_name = "FILE")]
+    pub log_file: Option<PathBuf>,
+    /// JSON with the files' limits and the threads' priorities and cores
+    #[arg(long, value_name = "FILE")]
+    pub config_file: Option<PathBuf>,
+    /// Replace files that exist
+    #[arg(long)]
+    pub force: bool,
+    /// How to print and log events
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, Debug, Default, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Jsonl,
+}
+
+#[derive(Debug, Args)]
+pub struct ImageArgs {
+    /// The image that ran, a program or archive that embeds it, or a folder to search; may be repeated [default: the image store]
+    #[arg(long, value_name = "FILE")]
+    pub elf_file: Vec<PathBuf>,
+}
+
+impl ImageArgs {
+    pub fn finder(&self) -> Finder {
+        Finder::new(&self.elf_file).with_store(Store::of_user())
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+#[value(rename_all = "UPPER")]
+enum Mode {
+    Trace,
+    Crit,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum PolicyName {
+    Wrap,
+    Stop,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Recording")]
+pub struct SettingsArgs {
+    /// TRACE records every class; CRIT only fault, kernel and sync [a device starts in TRACE]
+    #[arg(long, value_enum, ignore_case = true)]
+    mode: Option<Mode>,
+    /// Record these classes, such as kernel,sync,user2; or all but these, such as -user2,-rdma
+    #[arg(long, value_name = "LIST", conflicts_with = "mode", allow_hyphen_values = true)]
+    classes: Option<Classes>,
+    /// Whether a full lane overwrites its oldest events or drops new ones [a device starts in wrap]
+    #[arg(long, value_enum, ignore_case = true)]
+    policy: Option<PolicyName>,
+    /// Publish every event at once: slow, but nothing is left unseen in a crash or hang
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    eager: Option<bool>,
+    /// Stop all lanes soon after a fault, so that what led to it is not overwritten
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    freeze_on_fault: Option<bool>,
+}
+
+impl SettingsArgs {
+    pub fn is_given(&self) -> bool {
+        let Self { mode, classes, policy, eager, freeze_on_fault } = self;
+        mode.is_some()
+            || classes.is_some()
+            || policy.is_some()
+            || eager.or(*freeze_on_fault).is_some()
+    }
+
+    pub fn asks_for_crit(&self) -> bool {
+        matches!(self.mode, Some(Mode::Crit))
+    }
+
+    /// The settings with what was asked for changed.
+    pub fn apply(&self, mut settings: Settings) -> Settings {
+        let mode = self.mode.map(|mode| match mode {
+            Mode::Trace => Classes::TRACE,
+            Mode::Crit => Classes::CRIT,
+        });
+        let policy = self.policy.map(|policy| match policy {
+            PolicyName::Wrap => Policy::Wrap,
+            PolicyName::Stop => Policy::Stop,
+        });
+        settings.classes = self.classes.or(mode).unwrap_or(settings.classes);
+        settings.policy = policy.unwrap_or(settings.policy);
+        settings.eager = self.eager.unwrap_or(settings.eager);
+        settings.freeze_on_fault = self.freeze_on_fault.unwrap_or(settings.freeze_on_fault);
+        settings
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Filters")]
+pub struct FilterArgs {
+    /// Only these lanes, such as 0,4-7
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = lanes)]
+    lane: Vec<RangeInclusive<u32>>,
+    /// Only these classes, such as sync,fault; or all but these, such as -rdma
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true, action = ArgAction::Append)]
+    class: Vec<String>,
+    /// Only events of this name, in which * stands for any text; may be repeated
+    #[arg(long)]
+    name: Vec<String>,
+    /// Only from this time on, such as 1.5ms
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    from: Option<Duration>,
+    /// Only up to this time
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    to: Option<Duration>,
+}
+
+impl FilterArgs {
+    pub fn filter(&self) -> Result<Filter> {
+        let usage = |message: String| Error::new(ErrorKind::Usage, message);
+        if self.from.zip(self.to).is_some_and(|(from, to)| from > to) {
+            return Err(usage("--from is later than --to".to_owned()));
+        }
+        let nanoseconds = |time: Duration| u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
+        let mut filter = Filter::default();
+        filter.lanes.clone_from(&self.lane);
+        filter.names.clone_from(&self.name);
+        (filter.from_ns, filter.to_ns) = (self.from.map(nanoseconds), self.to.map(nanoseconds));
+        if !self.class.is_empty() {
+            filter.classes = Some(self.class.join(",").parse().map_err(usage)?);
+        }
+        Ok(filter)
+    }
+}

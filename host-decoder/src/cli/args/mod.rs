@@ -1,0 +1,312 @@
+//! The command line.
+
+mod groups;
+mod values;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use dpa_trace::device::SubMode;
+use dpa_trace::{Error, ErrorKind, Result};
+
+pub use self::groups::{DeviceArgs, FilterArgs, Format, ImageArgs, OutputArgs, SettingsArgs};
+use self::values::{bytes, integer, time};
+
+const AFTER_HELP: &str = "\
+With no command, it takes the flags of doca_dpa_hl_tracer:
+  dpa-trace --device mlx5_0 --mode TRACE --config-file config.json --output-file run.dpt --log-file run.log
+  dpa-trace --input-file run.dpt --parse-file run.txt --elf-file app
+
+Exit codes:
+  0  done
+  1  `doctor` found something, or the kernel failed under `run`
+  2  wrong usage or configuration
+  3  the image is not the one that ran, or cannot be found
+  4  a file is unreadable, damaged or cannot be written
+  5  the device cannot be reached";
+
+/// Traces kernels for the DPA of NVIDIA's BlueField cards.
+#[derive(Debug, Parser)]
+#[command(name = "dpa-trace", version, after_help = AFTER_HELP)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+impl Cli {
+    /// Flags with no command before them are those of `decode` or `capture`.
+    pub fn from_environment() -> Self {
+        let mut words: Vec<OsString> = std::env::args_os().collect();
+        let starts =
+            |word: &OsString, start: &str| word.as_encoded_bytes().starts_with(start.as_bytes());
+        let is_own =
+            |word: &OsString| ["-h", "--help", "-V", "--version"].iter().any(|own| word == own);
+        if words.get(1).is_some_and(|first| starts(first, "-") && !is_own(first)) {
+            let decodes = words
+                .iter()
+                .any(|word| starts(word, "--input-file") || starts(word, "--parse-file"));
+            words.insert(1, if decodes { "decode" } else { "capture" }.into());
+        }
+        Self::parse_from(words)
+    }
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Run an image natively or under QEMU, and print its events as they come
+    #[command(after_help = "Example:\n  dpa-trace run kernel.elf --lanes 16 --output-file run.dpt")]
+    Run(RunArgs),
+    /// Record a running device into a file
+    #[command(
+        after_help = "Example:\n  dpa-trace capture --device first --output-file run.dpt --duration 2s"
+    )]
+    Capture(CaptureArgs),
+    /// Print the events of captures, in time order
+    #[command(
+        after_help = "Example:\n  dpa-trace decode run.dpt --lane 3 --class sync,fault --from 1.5ms"
+    )]
+    Decode(DecodeArgs),
+    /// Say what captures hold, what they lost and how they ended
+    #[command(after_help = "Example:\n  dpa-trace info run.dpt --json")]
+    Info(InfoArgs),
+    /// Show the devices that can be attached to
+    #[command(after_help = "Example:\n  dpa-trace list --json")]
+    List(ListArgs),
+    /// Show what a running device records, or change that for good
+    #[command(
+        after_help = "Example:\n  dpa-trace control --device mlx5_0 --classes -user2 --eager=false"
+    )]
+    Control(ControlArgs),
+    /// Say why a device or a capture gives no events, or too few
+    #[command(
+        after_help = "Examples:\n  dpa-trace doctor run.dpt\n  dpa-trace doctor --device mlx5_0"
+    )]
+    Doctor(DoctorArgs),
+    /// Open GDB on a qemu device or a stub, with the image that runs there
+    #[command(
+        after_help = "Example:\n  dpa-trace run kernel.elf --hold 1m &\n  dpa-trace debug --device first --break-on post"
+    )]
+    Debug(DebugArgs),
+    /// Serves `dpa-last` in GDB
+    #[command(hide = true)]
+    GdbLast(LastArgs),
+    /// Write out the C headers, and the board that runs a C kernel under `run`
+    #[command(after_help = "Example:\n  dpa-trace headers include")]
+    Headers(HeadersArgs),
+}
+
+#[derive(Debug, Args)]
+pub struct RunArgs {
+    /// An ELF file for this host or for RV64
+    pub image: PathBuf,
+    /// How many lanes, and so how many threads
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    pub lanes: u32,
+    /// Bytes of chunks to share among the lanes, such as 65536 or 64K
+    #[arg(long, value_name = "BYTES", default_value = "64M", value_parser = bytes)]
+    pub ring_size: u64,
+    /// The kernel's argument
+    #[arg(long, value_name = "N", value_parser = integer)]
+    pub arg: Option<u64>,
+    /// The name by which `capture` finds the device [default: the image's]
+    #[arg(long)]
+    pub name: Option<String>,
+    /// Keep the capture in this file
+    #[arg(long, short, value_name = "FILE")]
+    pub output_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    /// Print no events, and only warnings
+    #[arg(long, short)]
+    pub quiet: bool,
+    /// Stop the device after this long, such as 2s or 500ms
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub duration: Option<Duration>,
+    /// Only run the device, and keep its ring for `capture` until --duration passes or Ctrl-C
+    #[arg(long, conflicts_with_all = ["output_file", "log_file", "config_file"])]
+    pub no_capture: bool,
+    /// Hold the start until `capture` or `debug` has attached, for at most this long
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub hold: Option<Duration>,
+    /// Under QEMU, open the GDB stub on this port of the loopback interface, or with 0 on any
+    #[arg(long, value_name = "PORT", env = "DPA_TRACE_GDB_PORT")]
+    pub gdb_port: Option<u16>,
+    /// Under QEMU, make each instruction take one cycle and one nanosecond
+    #[arg(long)]
+    pub count_instructions: bool,
+    #[command(flatten)]
+    pub settings: SettingsArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("device", |device| device.required(true)))]
+pub struct CaptureArgs {
+    #[command(flatten)]
+    pub device: DeviceArgs,
+    /// Wait for the device's next boot, and have it hold its start
+    #[arg(long)]
+    pub on_boot: bool,
+    /// How the ring must be reached: in shared memory, or through an agent [default: as it is offered]
+    #[arg(long, value_enum, ignore_case = true)]
+    sub_mode: Option<SubModeName>,
+    /// Where to write the capture
+    #[arg(long, short, value_name = "FILE")]
+    pub output_file: PathBuf,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    /// Print the events as they come
+    #[arg(long)]
+    pub print: bool,
+    /// Stop after this long, such as 2s or 500ms [default: when the device ends, or Ctrl-C]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub duration: Option<Duration>,
+    #[command(flatten)]
+    pub images: ImageArgs,
+    #[command(flatten)]
+    pub settings: SettingsArgs,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+#[value(rename_all = "UPPER")]
+enum SubModeName {
+    Dbuf,
+    Comch,
+}
+
+impl CaptureArgs {
+    pub fn sub_mode(&self) -> Result<Option<SubMode>> {
+        if self.sub_mode.is_some() && self.settings.asks_for_crit() {
+            return Err(Error::new(ErrorKind::Usage, "--sub-mode goes only with --mode TRACE")
+                .with_help(
+                    "leave it out: CRIT reaches the ring in whichever way the device offers",
+                ));
+        }
+        Ok(self.sub_mode.map(|name| match name {
+            SubModeName::Dbuf => SubMode::Dbuf,
+            SubModeName::Comch => SubMode::Comch,
+        }))
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct HeadersArgs {
+    /// The folder to write them into
+    pub folder: PathBuf,
+    /// Replace files there that differ
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct DecodeArgs {
+    /// Captures to merge by time
+    #[arg(required_unless_present = "input_file", value_name = "CAPTURE")]
+    pub captures: Vec<PathBuf>,
+    /// Another way to name a capture
+    #[arg(long, value_name = "CAPTURE")]
+    pub input_file: Vec<PathBuf>,
+    /// Write the events to this file, and not to stdout
+    #[arg(long, value_name = "FILE")]
+    pub parse_file: Option<PathBuf>,
+    /// Replace that file if it exists
+    #[arg(long)]
+    pub force: bool,
+    /// How to print events
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    #[command(flatten)]
+    pub images: ImageArgs,
+    #[command(flatten)]
+    pub filter: FilterArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct InfoArgs {
+    /// Captures to sum up
+    #[arg(required = true, value_name = "CAPTURE")]
+    pub captures: Vec<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub images: ImageArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct ListArgs {
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("device", |device| device.required(true)))]
+pub struct ControlArgs {
+    #[command(flatten)]
+    pub device: DeviceArgs,
+    #[command(flatten)]
+    pub images: ImageArgs,
+    #[command(flatten)]
+    pub settings: SettingsArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct DoctorArgs {
+    /// The capture to diagnose [default: a device]
+    #[arg(value_name = "CAPTURE", conflicts_with = "device")]
+    pub capture: Option<PathBuf>,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+    /// How long to watch a device
+    #[arg(long, value_name = "TIME", value_parser = time, default_value = "500ms")]
+    pub duration: Duration,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub images: ImageArgs,
+}
+
+#[derive(Debug, Args)]
+#[command(mut_arg("device", |device| device.required(true)))]
+pub struct DebugArgs {
+    #[command(flatten)]
+    pub device: DeviceArgs,
+    /// Stop at the sites of the event of this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub break_on: Vec<String>,
+    /// The GDB to start [default: gdb-multiarch, riscv64-unknown-elf-gdb or gdb]
+    #[arg(long, value_name = "PROGRAM", env = "DPA_TRACE_GDB")]
+    pub gdb: Option<String>,
+    #[command(flatten)]
+    pub images: ImageArgs,
+    /// More arguments for GDB, after `--`
+    #[arg(last = true, value_name = "ARGUMENTS")]
+    pub gdb_arguments: Vec<OsString>,
+}
+
+#[derive(Debug, Args)]
+pub struct LastArgs {
+    pub folder: String,
+    pub ring: u64,
+    #[arg(long, default_value_t = 1)]
+    pub thread: u32,
+    #[arg(long, default_value_t = 20)]
+    pub count: u32,
+    #[arg(long)]
+    pub lane: Option<u32>,
+    #[arg(long)]
+    pub show: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_definition_is_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

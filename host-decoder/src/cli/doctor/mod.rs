@@ -1,0 +1,208 @@
+//! `dpa-trace doctor`: gathers the evidence, which `layers` and `host` judge.
+
+mod host;
+mod layers;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use dpa_trace::capture::{Capture, EndReason, Origin, Writer};
+use dpa_trace::decode::Trace;
+use dpa_trace::device::State;
+use dpa_trace::drain::Session;
+use dpa_trace::image::Finder;
+use dpa_trace::{Error, Result, printable};
+use serde::Serialize;
+
+use crate::args::DoctorArgs;
+use crate::interrupt::Interrupt;
+use crate::target::Target;
+use crate::{FOUND, message, print, summary};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Passed,
+    Failed,
+    NotCheckable,
+}
+
+/// One layer's result. The fields' names are the JSON keys.
+#[derive(Serialize)]
+struct Verdict {
+    layer: &'static str,
+    status: Status,
+    evidence: Vec<String>,
+    next_step: Option<String>,
+}
+
+impl Verdict {
+    fn new(status: Status, evidence: impl Into<String>, next_step: Option<String>) -> Self {
+        Self { layer: "", status, evidence: vec![evidence.into()], next_step }
+    }
+
+    fn passed(evidence: impl Into<String>) -> Self {
+        Self::new(Status::Passed, evidence, None)
+    }
+
+    fn failed(evidence: impl Into<String>, next_step: impl Into<String>) -> Self {
+        Self::new(Status::Failed, evidence, Some(next_step.into()))
+    }
+
+    fn not_checkable(evidence: impl Into<String>, next_step: impl Into<String>) -> Self {
+        Self::new(Status::NotCheckable, evidence, Some(next_step.into()))
+    }
+
+    /// `otherwise` is the next step if the error names none.
+    fn of_error(error: &Error, otherwise: &str) -> Self {
+        Self::failed(error.to_string(), error.help().unwrap_or(otherwise))
+            .and(error.details().iter().cloned())
+    }
+
+    fn and(mut self, evidence: impl IntoIterator<Item = String>) -> Self {
+        self.evidence.extend(evidence);
+        self
+    }
+}
+
+/// All that is known of a device or a capture.
+#[derive(Default)]
+struct Case<'a> {
+    is_device: bool,
+    /// A device's origin and state, if it could be read.
+    live: Option<(Origin, State)>,
+    /// Why the device, or the capture's file, could not be read.
+    unread: Option<Error>,
+    captures: &'a [Capture],
+    /// Read to its end.
+    trace: Option<&'a Trace>,
+    /// Why there is no trace.
+    undecoded: Option<Error>,
+}
+
+type Layer = (&'static str, fn(&Case) -> Verdict);
+
+const LAYERS: [Layer; 8] = [
+    ("install", host::install),
+    ("device binding", layers::binding),
+    ("image not instrumented", layers::instrumentation),
+    ("capture window", layers::window),
+    ("decode", layers::decode),
+    ("overhead saturated", layers::overhead),
+    ("version", layers::version),
+    ("cross-cutting", host::cross_cutting),
+];
+
+impl Case<'_> {
+    fn judge(&self, layers: &[Layer]) -> Vec<Verdict> {
+        layers.iter().map(|&(layer, judge)| Verdict { layer, ..judge(self) }).collect()
+    }
+
+    /// Adds what `open` gives, which may be called twice, and judges.
+    fn with_capture(
+        self,
+        open: impl Fn() -> Result<Capture>,
+        finder: Finder,
+        layers: &[Layer],
+    ) -> Vec<Verdict> {
+        let decoded = open().and_then(|capture| Trace::open(vec![capture], finder));
+        match (decoded.and_then(|mut trace| trace.skip_rest(|_| {}).map(|()| trace)), open()) {
+            (Ok(trace), _) => {
+                Case { captures: trace.captures(), trace: Some(&trace), ..self }.judge(layers)
+            }
+            (Err(error), Ok(capture)) => {
+                Case { captures: &[capture], undecoded: Some(error), ..self }.judge(layers)
+            }
+            (_, Err(error)) => Case { unread: self.unread.or(Some(error)), ..self }.judge(layers),
+        }
+    }
+}
+
+pub fn run(args: &DoctorArgs) -> Result<ExitCode> {
+    let verdicts = match &args.capture {
+        Some(path) => {
+            Case::default().with_capture(|| Capture::open(path), args.images.finder(), &LAYERS)
+        }
+        None => of_device(args)?,
+    };
+    if args.json {
+        print::json(&serde_json::json!({ "layers": verdicts }))?;
+    } else {
+        print::text(
+            &verdicts
+                .iter()
+                .zip(1..)
+                .map(|(verdict, number)| describe(number, verdict))
+                .collect::<String>(),
+        )?;
+    }
+    let failed = verdicts.iter().any(|verdict| verdict.status == Status::Failed);
+    Ok(if failed { ExitCode::from(FOUND) } else { ExitCode::SUCCESS })
+}
+
+/// Judges by a short capture, which changes nothing on the device.
+fn of_device(args: &DoctorArgs) -> Result<Vec<Verdict>> {
+    let failed = |cause| Error::file("create a file in", &std::env::temp_dir(), cause);
+    let (file, name) = (tempfile::tempfile().map_err(failed)?, Path::new(args.device.name()));
+    let interrupt = Interrupt::catch();
+    interrupt.limit(Some(args.duration));
+    let mut case = Case { is_device: true, ..Case::default() };
+    let mut sample = || {
+        let mut target = Target::open(&args.device, None, &args.images.elf_file, &interrupt)?;
+        let mut session =
+            Session::new(Writer::new(file.try_clone().map_err(failed)?, name)?, target.origin());
+        interrupt.limit(Some(args.duration));
+        session.run(target.device(), |device| {
+            device.ending().map(EndReason::from).or(interrupt.reason())
+        })?;
+        case.live = Some((target.origin(), State::read(target.device())?));
+        Ok(())
+    };
+    case.unread = sample().err();
+    Ok(case.with_capture(
+        || Capture::from_file(file.try_clone().map_err(failed)?, name),
+        args.images.finder(),
+        &LAYERS,
+    ))
+}
+
+fn describe(number: usize, verdict: &Verdict) -> String {
+    let status = match verdict.status {
+        Status::Passed => "passed",
+        Status::Failed => "FAILED",
+        Status::NotCheckable => "not checkable here",
+    };
+    let next_step = verdict.next_step.iter().map(|step| format!("next: {step}"));
+    let lines = verdict.evidence.iter().cloned().chain(next_step);
+    lines.fold(format!("{number}. {}: {status}\n", verdict.layer), |text, line| {
+        format!("{text}   {}\n", printable(&line))
+    })
+}
+
+/// The layers that a capture alone can fail.
+const OF_A_CAPTURE: &[Layer] = LAYERS.split_at(1).1.split_at(6).0;
+
+/// Prints the diagnosis of a trace that is empty or mostly lost, once it is read to its end.
+pub fn unasked(trace: &Trace) {
+    let totals = trace.totals();
+    let (events, lost) = (
+        summary::sum(&totals, |lane| lane.events),
+        summary::sum(&totals, |lane| lane.lost - lane.evicted),
+    );
+    if events == 0 || lost > events {
+        let case = Case { captures: trace.captures(), trace: Some(trace), ..Case::default() };
+        warn_of(&case.judge(OF_A_CAPTURE));
+    }
+}
+
+/// The same for a capture that is known to be so.
+pub fn unasked_of_file(path: &Path, finder: Finder) {
+    warn_of(&Case::default().with_capture(|| Capture::open(path), finder, OF_A_CAPTURE));
+}
+
+fn warn_of(verdicts: &[Verdict]) {
+    for verdict in verdicts.iter().filter(|verdict| verdict.status == Status::Failed) {
+        message::warning(format_args!("{}: {}", verdict.layer, verdict.evidence.join("; ")));
+        verdict.next_step.iter().for_each(message::help);
+    }
+}

@@ -1,0 +1,143 @@
+//! A device's entry.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::{FIRST, Folder};
+use crate::{Error, ErrorKind, Result};
+
+/// How a listed device's ring is reached.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SubMode {
+    /// In shared memory.
+    Dbuf,
+    /// Through its application's agent.
+    Comch,
+}
+
+impl fmt::Display for SubMode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Dbuf { "DBUF" } else { "COMCH" })
+    }
+}
+
+/// A device's entry. An application with an earlier agent may have written it, so it only gains keys.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Listing {
+    /// The name to attach by.
+    pub name: String,
+    /// The name that its owner asked for, which another device may have had.
+    pub given_name: String,
+    /// The kind of device: `native`, `qemu` or `agent`.
+    pub kind: String,
+    /// The file that holds the image.
+    pub image: Option<PathBuf>,
+    /// The device's process, or the agent's.
+    pub process: u32,
+    /// The process that listed it.
+    pub owner: u32,
+    /// That process's rank in its job.
+    pub rank: Option<u32>,
+    /// An agent's ring, as the device addresses it.
+    pub ring_address: Option<u64>,
+    /// The port of its GDB stub on the loopback interface.
+    pub gdb_port: Option<u16>,
+    /// Without shared memory, there is an agent's socket beside the entry.
+    pub(in crate::device) memory: Option<PathBuf>,
+    pub(super) started: SystemTime,
+    /// The entry's own file.
+    #[serde(skip)]
+    pub(super) entry: PathBuf,
+}
+
+impl Listing {
+    pub(super) fn new(name: &str, kind: &str, image: Option<&Path>, process: u32) -> Result<Self> {
+        let image = image.and_then(|image| std::path::absolute(image).ok());
+        let (rank, ring_address, gdb_port, memory, entry) = Default::default();
+        Ok(Self {
+            name: check_name(name)?.to_owned(),
+            given_name: name.to_owned(),
+            kind: kind.to_owned(),
+            image: image.map(|image| image.to_string_lossy().into_owned().into()),
+            process,
+            owner: std::process::id(),
+            started: SystemTime::now(),
+            rank,
+            ring_address,
+            gdb_port,
+            memory,
+            entry,
+        })
+    }
+
+    /// The entry of this process's agent.
+    #[doc(hidden)]
+    pub fn of_agent(
+        name: &str,
+        image: Option<&Path>,
+        rank: Option<u32>,
+        ring: u64,
+    ) -> Result<Self> {
+        Ok(Self {
+            rank,
+            ring_address: Some(ring),
+            ..Self::new(name, "agent", image, std::process::id())?
+        })
+    }
+
+    /// The live devices, oldest first. What dead ones have left is removed.
+    pub fn all() -> Result<Vec<Self>> {
+        Folder::lock()?.entries()
+    }
+
+    /// The folder in which this process lists and finds devices.
+    pub fn folder() -> PathBuf {
+        super::folder::path()
+    }
+
+    /// How its ring is reached.
+    pub fn sub_mode(&self) -> SubMode {
+        if self.memory.is_some() { SubMode::Dbuf } else { SubMode::Comch }
+    }
+
+    /// Whether `--device` may mean it by this name.
+    pub fn answers_to(&self, name: &str) -> bool {
+        [FIRST, &self.name, &self.given_name].contains(&name)
+    }
+
+    /// The Unix socket of a `qemu` device's GDB stub, unless that has a port.
+    #[doc(hidden)]
+    pub fn gdb_socket(&self) -> Option<PathBuf> {
+        Some(self.entry.with_extension("sock"))
+            .filter(|path| self.memory.is_some() && path.exists())
+    }
+
+    pub(in crate::device) fn entry(&self) -> &Path {
+        &self.entry
+    }
+
+    pub(in crate::device) fn settings_path(&self) -> PathBuf {
+        self.entry.with_extension("settings")
+    }
+}
+
+pub(super) fn check_name(name: &str) -> Result<&str> {
+    let plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.:".contains(&byte));
+    let starts_well = name.starts_with(|first: char| first.is_ascii_alphanumeric() || first == '_');
+    if plain
+        && starts_well
+        && name.len() <= 64
+        && !name.starts_with("gdb:")
+        && !name.starts_with("dump:")
+    {
+        return Ok(name);
+    }
+    Err(Error::new(ErrorKind::Usage, format!("{name:?} cannot be a device's name")).with_help(
+        "use up to 64 letters, digits, `_`, `-`, `.` and `:`, and start with none of the last three",
+    ))
+}
