@@ -220,10 +220,20 @@ fn two_readers_both_get_right_data_and_the_last_puts_the_settings_back() {
     }
     assert_eq!(settings(), "TRACE, wrap\n");
 
-    let killed = attach("c.dpt", "--eager", "TRACE, wrap, eager\n");
+    // The second asks for what is already so, and must keep it when the first has gone.
+    let [first, killed] =
+        ["c.dpt", "d.dpt"].map(|file| attach(file, "--eager", "TRACE, wrap, eager\n"));
+    let note = sandbox.path("dpa-trace/ticker.settings");
+    wait_until("both hold it", || {
+        fs::read_to_string(&note).unwrap().contains(&format!("[{},", killed.id()))
+    });
+    sandbox.run("control --device ticker --freeze-on-fault").exits(0);
+    first.signal(Signal::INT);
+    first.wait().exits(0);
+    assert_eq!(settings(), "TRACE, wrap, eager, freeze on fault\n");
     killed.signal(Signal::KILL);
     killed.wait();
-    assert_eq!(settings(), "TRACE, wrap\n");
+    assert_eq!(settings(), "TRACE, wrap, freeze on fault\n");
 }
 
 #[test]

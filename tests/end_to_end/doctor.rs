@@ -103,6 +103,10 @@ fn capture_window() {
     fails(&mut sandbox.command("doctor a.dpt", ""), "capture window", "the device records log");
     sandbox.run("decode a.dpt").exits(0).says("capture window: no event");
 
+    record(&sandbox, "flood", "--arg 20000");
+    fs::File::options().write(true).open(sandbox.path("a.dpt")).unwrap().set_len(200_000).unwrap();
+    fails(&mut sandbox.command("doctor a.dpt", ""), "capture window", "lacks its end");
+
     let _run = start(&sandbox, "flood", Device::Native, "--ring-size 4K --arg 10000");
     crate::attach::wait_for_state(&sandbox, "ended");
     sandbox.run("capture --device first -o late.dpt").exits(0).says("--on-boot");

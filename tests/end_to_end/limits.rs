@@ -60,7 +60,8 @@ fn policy_0_stops_at_the_first_limit(device: Device) {
 fn policy_1_keeps_the_newest_events(device: Device) {
     let sandbox = Sandbox::new();
     configure(&sandbox, 50_000, 200_000, 1);
-    // The second run replaces the segments of the first.
+    fs::write(sandbox.path("a.dpt.1"), "").unwrap();
+    // The second run replaces the segments of the first, and no other file.
     for _ in 0..2 {
         flood(&sandbox, device, "-o a.dpt --log-file a.log --format jsonl");
     }
@@ -78,6 +79,13 @@ fn policy_1_keeps_the_newest_events(device: Device) {
     let log = fs::read_to_string(sandbox.path("a.log")).unwrap();
     assert!(log.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
 
+    assert!(sandbox.path("a.dpt.1").exists());
+    let names = fs::read_dir(sandbox.path(""))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let segments = Vec::from_iter(names.filter(|name| name.starts_with("a.dpt.seg-"))).join(" ");
+    assert_eq!(sandbox.info(&format!("a.dpt {segments}")), info);
+
     let source = &info["sources"][0];
     assert_eq!(source["config"]["limits_config"]["bin_file_max_size_in_bytes"], 200_000);
     assert!(source["captured_at"].as_str().unwrap() <= source["captured_until"].as_str().unwrap());
@@ -94,7 +102,8 @@ fn an_evicting_capture_that_is_killed_opens_within_its_limit() {
     let _run = start(&sandbox, "ticker", Device::Native, "--ring-size 16K");
     let words = "--device first --config-file c.json --output-file a.dpt";
     let capture = sandbox.spawn("capture", &mut sandbox.command(words, ""));
-    wait_until("it has evicted", || sandbox.path("a.dpt.9").exists());
+    wait_until("it has evicted", || sandbox.path("a.dpt.seg-9").exists());
+    sandbox.run(&format!("{words} --force")).exits(4).says("is still being written");
     capture.signal(Signal::KILL);
     capture.wait();
     let items = sandbox.decode("a.dpt --lane 0");
@@ -110,7 +119,11 @@ fn an_evicting_capture_that_is_killed_opens_within_its_limit() {
     sandbox.run(words).exits(4).says("--force");
     fs::write(sandbox.path("c.json"), r#"{"limits_config": {"bin_file_max_size_in_bytes": 4096}}"#)
         .unwrap();
-    sandbox.run("--device first --config-file c.json -o b.dpt").exits(2).says("or more");
+    // A command that is refused has replaced nothing.
+    fs::write(sandbox.path("b.dpt"), "kept").unwrap();
+    sandbox.run("--device first --config-file c.json -o b.dpt --force").exits(2).says("or more");
+    sandbox.run("--device first -o b.dpt --log-file no/log --force").exits(4);
+    assert_eq!(fs::read(sandbox.path("b.dpt")).unwrap(), b"kept");
 }
 
 #[test]
@@ -229,4 +242,20 @@ fn a_terminal_and_a_log_that_take_nothing_cost_the_capture_no_event() {
     run.wait().unwrap();
     let info = sandbox.info("a.dpt");
     assert_eq!(json!([info["events"], info["lost"]]), json!([2004, 0]));
+}
+
+#[test]
+fn a_third_signal_ends_a_capture_whose_output_is_stuck() {
+    let sandbox = Sandbox::new();
+    Outcome::of(Command::new("mkfifo").arg(sandbox.path("log"))).exits(0);
+    fs::write(sandbox.path("target"), "").unwrap();
+    std::os::unix::fs::symlink("target", sandbox.path("link")).unwrap();
+    let words = "run IMAGE -q -o link --force --log-file log";
+    let run = sandbox.spawn("run", &mut sandbox.command(words, &image("ticker", Device::Native)));
+    wait_until("it has begun", || size(&sandbox, "target") > 0);
+    wait_until("it ends", || {
+        run.signal(Signal::TERM);
+        fs::read_to_string(format!("/proc/{}/stat", run.id())).unwrap().contains(") Z")
+    });
+    assert!(run.wait().code.is_none() && sandbox.path("link").is_symlink());
 }

@@ -109,7 +109,7 @@ fn a_hung_processs_core_and_its_raw_ring_give_its_last_events() {
 }
 
 #[test]
-#[ignore = "needs QEMU: run `cargo xtask test`"]
+#[ignore = "needs QEMU and GDB: run `cargo xtask test`"]
 fn a_capture_through_the_stub_leaves_the_target_running() {
     let sandbox = Sandbox::new();
     let _run = start(&sandbox, "ticker", Device::Qemu, "--gdb-port 0 --mode CRIT");
@@ -132,6 +132,14 @@ fn a_capture_through_the_stub_leaves_the_target_running() {
     wait_until("it has gone on", || {
         sandbox.run(&words).exits(0);
         ticks(&sandbox.decode("b.dpt")).last() > early.last()
+    });
+    debug(&sandbox, "--device first", &[]).exits(0);
+    sandbox.run(&words).exits(0);
+    sandbox.run("control --device first --mode TRACE").exits(0);
+    let halted_at = ticks(&sandbox.decode("b.dpt")).last().unwrap() + 100;
+    wait_until("it runs on after GDB and a reader", || {
+        sandbox.run("capture --device first -o c.dpt --force --duration 1ms").exits(0);
+        ticks(&sandbox.decode("c.dpt")).last() > Some(&halted_at)
     });
     let wrong = image("flood", Device::Qemu);
     sandbox.run_on(&wrong, &format!("{words} --elf-file IMAGE")).exits(3);

@@ -25,6 +25,17 @@ pub enum Limit {
     Evict(u64),
 }
 
+impl Limit {
+    /// Fails if a capture of this source cannot keep to it.
+    #[doc(hidden)]
+    pub fn admit(self, source: &Source) -> Result<()> {
+        // The description gains a configuration and a site table before it is written.
+        let described =
+            serde_json::to_vec(source).map_or(0, |json| json.len() as u64) + SMALL_BLOCKS;
+        Budget::new(self, 0).begin_source(source, described)
+    }
+}
+
 pub(super) struct Budget {
     limit: Limit,
     pub segment: Segment,
@@ -81,7 +92,9 @@ impl Budget {
         if !self.evicts() {
             self.room = limit - end;
         } else if self.keep == 0 {
-            self.keep = (limit / segment).min(MAX_SEGMENTS);
+            // A segment may repeat a chunk of each lane, which should leave room for new events.
+            self.keep =
+                (limit / (segment + u64::from(layout.lanes) * chunk)).clamp(2, MAX_SEGMENTS);
             self.room = limit / self.keep;
         } else if self.room < segment {
             return Err(Error::new(

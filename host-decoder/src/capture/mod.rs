@@ -18,6 +18,7 @@ pub use self::budget::Limit;
 pub(crate) use self::piece::Piece;
 pub use self::reader::{Capture, Recording};
 pub use self::records::{Counts, EndReason, LaneCounts, Origin, Source};
+#[doc(hidden)]
 pub use self::segments::{Segmented, Segments};
 pub(crate) use self::writer::Record;
 pub use self::writer::Writer;

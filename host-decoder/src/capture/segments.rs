@@ -1,6 +1,6 @@
 //! A file that is kept below a size by starting anew, and removing its oldest parts.
 //!
-//! The path always names the newest segment. Segment `N`, counted from 0, then moves to `PATH.N`.
+//! The path always names the newest segment. Segment `N`, counted from 0, then moves to `PATH.seg-N`.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -8,6 +8,9 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, RenameFlags};
+
+/// With a number alone, a rotated log or a dated copy would pass for a segment.
+const PREFIX: &str = "seg-";
 
 /// An output that can start anew.
 pub trait Segmented: Write + Send {
@@ -17,7 +20,7 @@ pub trait Segmented: Write + Send {
 
 /// Where an older segment of `path` lies.
 pub(super) fn path_of(path: &Path, number: u64) -> PathBuf {
-    path.with_added_extension(number.to_string())
+    path.with_added_extension(format!("{PREFIX}{number}"))
 }
 
 /// Segments in files.
@@ -35,14 +38,18 @@ impl Segments {
         Self { file, path: path.to_owned(), number: 0, oldest: 0 }
     }
 
+    /// The path whose older segment this one is, by its name.
+    pub fn owner(path: &Path) -> Option<PathBuf> {
+        let number = path.extension()?.to_str()?.strip_prefix(PREFIX)?;
+        number.parse::<u64>().ok().map(|_| path.with_extension(""))
+    }
+
     /// The files that have the names of `path`'s older segments.
     pub fn beside(path: &Path) -> Vec<PathBuf> {
         let folder = path.parent().filter(|folder| folder != &"").unwrap_or(".".as_ref());
-        let number = |entry: fs::DirEntry| entry.path().extension()?.to_str()?.parse().ok();
-        let numbers = fs::read_dir(folder).into_iter().flatten().flatten().filter_map(number);
-        let numbers: std::collections::BTreeSet<u64> = numbers.collect();
-        let paths = numbers.into_iter().map(|number| path_of(path, number));
-        paths.filter(|path| fs::symlink_metadata(path).is_ok()).collect()
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let paths = entries.map(|entry| path.with_file_name(entry.file_name()));
+        paths.filter(|other| Self::owner(other).is_some_and(|owner| owner == path)).collect()
     }
 }
 
@@ -66,6 +73,7 @@ impl Segmented for Segments {
         }
         let create = |path| {
             let mut file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
+            let _ = file.try_lock();
             file.write_all(start).map(|()| file)
         };
         let older = path_of(&self.path, self.number);

@@ -45,6 +45,10 @@ pub fn run(args: &CaptureArgs) -> Result<ExitCode> {
         Err(error) if check.is_needed || error.kind() != ErrorKind::Image => return Err(error),
         Err(_) => {}
     }
+    plan.check_limit(target.device(), origin.clone())?;
+    if !args.settings.wish().is_empty() && target.device().ending().is_some() {
+        message::note("the device has ended, so its events are as it recorded them");
+    }
     let finder = check.finder.clone();
     let mut pipeline =
         plan.start(origin.clone(), finder, move |source| check.accept(source), &interrupt)?;
@@ -53,7 +57,7 @@ pub fn run(args: &CaptureArgs) -> Result<ExitCode> {
     // What the ring already holds was recorded under the old settings, so those are noted first.
     listing.as_ref().map_or(Ok(()), |listing| Lease::tidy(device, listing))?;
     pipeline.session.poll(device)?;
-    let lease = Lease::take(device, listing.as_ref(), |settings| args.settings.apply(settings))?;
+    let lease = Lease::take(device, listing.as_ref(), args.settings.wish())?;
     let announced = device.announce_reader();
     drop(waiter);
     interrupt.limit(args.duration);

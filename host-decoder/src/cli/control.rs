@@ -17,17 +17,16 @@ pub fn run(args: &ControlArgs) -> Result<ExitCode> {
     // A ring of another version may have its settings elsewhere.
     Boot::read(device)?;
     listing.as_ref().map_or(Ok(()), |listing| Lease::tidy(device, listing))?;
-    let settings = args.settings.apply(Settings::read(device)?);
-    if args.settings.is_given() {
+    let wish = args.settings.wish();
+    if !wish.is_empty() {
         if device.ending().is_some() {
             return Err(Error::new(
                 ErrorKind::Device,
                 format!("{name} has ended, so its settings cannot change"),
             ));
         }
-        listing.iter().for_each(Lease::keep);
-        settings.write(device)?;
+        Lease::grant(device, listing.as_ref(), wish)?;
     }
-    print::text(&format!("{settings}\n"))?;
+    print::text(&format!("{}\n", Settings::read(device)?))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use dpa_trace::Result;
-use dpa_trace::capture::Capture;
+use dpa_trace::capture::{Capture, Segments};
 use dpa_trace::decode::{Filter, Trace};
 
 use crate::args::DecodeArgs;
@@ -36,8 +36,11 @@ pub fn run(args: &DecodeArgs) -> Result<ExitCode> {
     Ok(summary::files(trace.captures()))
 }
 
+/// `FILE*` also names the older segments, which `FILE` already stands for.
 pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Capture>> {
-    paths.iter().map(|path| Capture::open(path)).collect()
+    let is_own =
+        |path: &&PathBuf| Segments::owner(path).is_none_or(|owner| !paths.contains(&owner));
+    paths.iter().filter(is_own).map(|path| Capture::open(path)).collect()
 }
 
 /// A misspelt name would otherwise look like a kernel that never got there.

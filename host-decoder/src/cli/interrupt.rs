@@ -1,6 +1,6 @@
 //! Turns Ctrl-C, SIGTERM and SIGHUP into a flag, so that every way out is the orderly one.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,20 @@ fn flag_of_signals() -> Arc<AtomicBool> {
         let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
     }
     flag
+}
+
+/// An output that takes nothing, such as a stalled pipe, holds up the orderly way out.
+pub fn end_at_third_signal() {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    for signal in [SIGINT, SIGTERM] {
+        let handler = move || {
+            if COUNT.fetch_add(1, Ordering::Relaxed) >= 2 {
+                let _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        };
+        // SAFETY: the handler uses only an atomic, and a function that is made for handlers.
+        let _ = unsafe { signal_hook::low_level::register(signal, handler) };
+    }
 }
 
 impl Interrupt {

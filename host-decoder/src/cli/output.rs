@@ -1,6 +1,6 @@
 //! Creates output files, without harm to any other.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
@@ -19,12 +19,8 @@ pub struct Output<'a> {
 impl Output<'_> {
     /// Its path, and the files that its segments would clash with.
     fn taken(self) -> impl Iterator<Item = PathBuf> {
-        [self.path.to_owned()].into_iter().chain(older_segments(self.path, self.limit))
+        [self.path.to_owned()].into_iter().chain(Segments::beside(self.path))
     }
-}
-
-fn older_segments(path: &Path, limit: Option<Limit>) -> Vec<PathBuf> {
-    if matches!(limit, Some(Limit::Evict(_))) { Segments::beside(path) } else { Vec::new() }
 }
 
 fn is_same(one: &Path, other: &Path) -> bool {
@@ -56,8 +52,11 @@ pub fn check(outputs: &[Output], force: bool, inputs: &[&Path]) -> Result<()> {
         if outputs[..index].iter().any(|other| is_same(other.path, path)) {
             return wrong("is named for two outputs");
         }
+        if Segments::owner(path).is_some() {
+            return wrong("has the name of a segment");
+        }
         if matches!(limit, Some(Limit::Evict(_)))
-            && path.metadata().is_ok_and(|found| !found.is_file())
+            && path.symlink_metadata().is_ok_and(|found| !found.is_file())
         {
             return wrong("is no regular file, so nothing can be evicted from it");
         }
@@ -65,22 +64,48 @@ pub fn check(outputs: &[Output], force: bool, inputs: &[&Path]) -> Result<()> {
             let error = Error::new(ErrorKind::File, format!("{} already exists", taken.display()));
             return Err(error.with_help("give another name, or replace it with --force"));
         }
+        if path.is_file()
+            && File::open(path)
+                .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        {
+            let error =
+                Error::new(ErrorKind::File, format!("{} is still being written", path.display()));
+            return Err(error.with_help("give another name"));
+        }
+        // Now, so that no other output has been replaced when this one turns out to be impossible.
+        let folder = path.parent().filter(|folder| folder != &"").unwrap_or(".".as_ref());
+        let usable = match path.metadata() {
+            Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            Ok(_) => Ok(()),
+            Err(_) => {
+                rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).map_err(io::Error::from)
+            }
+        };
+        usable.map_err(|cause| Error::file("create", path, cause))?;
     }
     Ok(())
 }
 
 /// Creates a file that only this user can read, since a trace holds the kernel's data.
-pub fn create(path: &Path, force: bool, limit: Option<Limit>) -> Result<File> {
+pub fn create(path: &Path, force: bool) -> Result<File> {
     let create = || {
         match path.metadata() {
             // A pipe, or a device such as /dev/null.
             Ok(existing) if !existing.is_file() => return File::options().write(true).open(path),
+            // Such as /dev/stdout, which must stay a link.
+            Ok(_) if force && path.is_symlink() => {
+                return File::options().read(true).write(true).truncate(true).open(path);
+            }
             // Replaced and not truncated, so that whoever is reading it can finish.
             Ok(_) if force => fs::remove_file(path)?,
             _ => {}
         }
-        older_segments(path, limit.filter(|_| force)).iter().try_for_each(fs::remove_file)?;
-        File::options().read(true).write(true).create_new(true).mode(0o600).open(path)
+        Segments::beside(path).iter().filter(|_| force).try_for_each(fs::remove_file)?;
+        let file =
+            File::options().read(true).write(true).create_new(true).mode(0o600).open(path)?;
+        // Only a sign to another dpa-trace, so a file system may lack it.
+        let _ = file.try_lock();
+        Ok(file)
     };
     create().map_err(|cause: io::Error| Error::file("create", path, cause))
 }

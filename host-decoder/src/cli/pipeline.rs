@@ -10,14 +10,14 @@ use std::path::{Path, PathBuf};
 
 use dpa_trace::capture::{Capture, EndReason, Origin, Segments, Source, Writer};
 use dpa_trace::config::Config;
-use dpa_trace::device::Device;
+use dpa_trace::device::{Boot, Device};
 use dpa_trace::drain::Session;
 use dpa_trace::image::Finder;
 use dpa_trace::{Error, ErrorKind, Result};
 
 use crate::args::OutputArgs;
 use crate::background::Background;
-use crate::interrupt::Interrupt;
+use crate::interrupt::{self, Interrupt};
 use crate::live::{Follower, Live, Printed};
 use crate::output::{self, Output};
 use crate::print::Sink;
@@ -36,7 +36,19 @@ impl<'a> Plan<'a> {
     /// Reads the configuration. Without a path, the capture is not kept.
     pub fn new(args: &'a OutputArgs, path: Option<&'a Path>, print: bool) -> Result<Self> {
         let config = args.config_file.as_deref().map(Config::open).transpose()?.unwrap_or_default();
+        if path.is_none() && config.limits_config.capture().is_some() {
+            message::warning("bin_file_max_size_in_bytes limits only an --output-file");
+        }
+        interrupt::end_at_third_signal();
         Ok(Self { args, path, config, print })
+    }
+
+    /// Refuses a limit that is too small for this device, before a file is replaced.
+    pub fn check_limit(&self, device: &mut dyn Device, origin: Origin) -> Result<()> {
+        let limit = self.config.limits_config.capture().filter(|_| self.path.is_some());
+        limit
+            .zip(Boot::read(device)?)
+            .map_or(Ok(()), |(limit, boot)| limit.admit(&Source::new(boot, origin)))
     }
 
     /// Whether events are decoded as they come, which needs the image.
@@ -73,11 +85,10 @@ impl<'a> Plan<'a> {
 
     /// A capture that is not kept still goes through a file, which has no name.
     fn create(&self) -> Result<(File, PathBuf)> {
-        let limit = self.config.limits_config.capture();
         match self.path {
-            Some(path) => Ok((output::create(path, self.args.force, limit)?, path.to_owned())),
+            Some(path) => Ok((output::create(path, self.args.force)?, path.to_owned())),
             None if !self.decodes() => {
-                Ok((output::create("/dev/null".as_ref(), false, None)?, "/dev/null".into()))
+                Ok((output::create("/dev/null".as_ref(), false)?, "/dev/null".into()))
             }
             None => {
                 let folder = std::env::temp_dir();

@@ -41,6 +41,7 @@ pub fn run(args: &RunArgs) -> Result<ExitCode> {
     let accept = move |source: &mut Source| {
         VerifiedImage::new(Arc::clone(&checked), source, "the device").map(drop)
     };
+    plan.check_limit(&mut device, listing.into())?;
     let pipeline = (!args.no_capture)
         .then(|| plan.start(listing.into(), Finder::only(image), accept, &interrupt))
         .transpose()?;
@@ -99,7 +100,7 @@ fn launch(args: &RunArgs, image: &Image) -> Result<Launch> {
         ));
     }
     (launch.image_hash, launch.elf_sha256) = (Some(image.hash()), Some(image.elf_sha256()));
-    launch.settings = args.settings.apply(launch.settings);
+    launch.settings = args.settings.wish().apply(launch.settings);
     launch.arg = args.arg;
     launch.count_instructions = args.count_instructions;
     Ok(launch)

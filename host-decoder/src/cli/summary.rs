@@ -136,7 +136,7 @@ pub fn files(captures: &[Capture]) -> ExitCode {
                 "{name} lacks {}, whose events count as evicted",
                 count(missing, "older segment")
             ));
-            message::help(format_args!("they are the files {name}.N: keep them beside it"));
+            message::help("give the newest file, and keep its files FILE.seg-N beside it");
         }
         if !capture.damage().is_empty() {
             message::help("all that is intact was read; events in the damaged bytes count as lost");

@@ -41,6 +41,8 @@ impl Target {
             };
             let ring = args.ring_address.or_else(symbol).unwrap_or(BOARD_RING);
             Ok(Self::Remote(Remote::new(Box::new(stub), ring, name)?, Origin::here(name, "gdb")))
+        } else if name == "dump:" {
+            Err(Error::new(ErrorKind::Usage, "dump: names no file").with_help("write dump:FILE"))
         } else if let Some(path) = args.dump() {
             let mut dump = Dump::open(path)?;
             let ring = args.ring_address.map_or_else(|| dump.find_ring(), Ok)?;

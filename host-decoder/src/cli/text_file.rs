@@ -27,7 +27,7 @@ impl TextFile {
             Some(Limit::Stop(bytes)) => (false, bytes),
             _ => (false, u64::MAX),
         };
-        let files = Segments::new(output::create(path, force, limit)?, path);
+        let files = Segments::new(output::create(path, force)?, path);
         Ok(Self { files, path: path.to_owned(), evicts, size, written: 0 })
     }
 

@@ -1,96 +1,161 @@
 //! Settings that last only while their reader is attached.
 //!
-//! With two readers, what the second finds is not the device's own. So the first to change anything
-//! notes that in a file beside the device's entry, which each then holds, and the last puts it back.
-//! A file that nobody holds is a killed reader's, and the next to come puts it back.
+//! With two readers, what the second finds is not the device's own. So a note beside the device's
+//! entry has its own settings and each reader's change, and the device gets those changes in order.
+//! Whoever comes next drops the change of a reader that was killed.
 
 use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::io;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 
-use super::{Device, Listing, Settings};
+use serde::{Deserialize, Serialize};
+
+use super::{Boot, Classes, Device, Listing, Policy, Settings};
 use crate::{Error, Result};
 
-/// A change of a device's settings, to be taken back.
+/// The parts of the settings that somebody asks for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each is as in `Settings`")]
+pub struct Wish {
+    pub classes: Option<Classes>,
+    pub policy: Option<Policy>,
+    pub eager: Option<bool>,
+    pub freeze_on_fault: Option<bool>,
+}
+
+impl Wish {
+    /// Whether it asks for nothing.
+    pub fn is_empty(self) -> bool {
+        self == Self::default()
+    }
+
+    /// The settings with these parts changed.
+    pub fn apply(self, settings: Settings) -> Settings {
+        Settings {
+            classes: self.classes.unwrap_or(settings.classes),
+            policy: self.policy.unwrap_or(settings.policy),
+            eager: self.eager.unwrap_or(settings.eager),
+            freeze_on_fault: self.freeze_on_fault.unwrap_or(settings.freeze_on_fault),
+        }
+    }
+
+    fn yielding_to(self, other: Self) -> Self {
+        Self {
+            classes: self.classes.filter(|_| other.classes.is_none()),
+            policy: self.policy.filter(|_| other.policy.is_none()),
+            eager: self.eager.filter(|_| other.eager.is_none()),
+            freeze_on_fault: self.freeze_on_fault.filter(|_| other.freeze_on_fault.is_none()),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Note {
+    boot: Option<u64>,
+    own: Settings,
+    /// Each with its reader's process.
+    wishes: Vec<(u32, Wish)>,
+}
+
+/// This process's change of a device's settings, to be taken back.
 #[derive(Debug)]
 pub struct Lease {
+    listing: Option<Listing>,
+    wish: Wish,
     before: Settings,
-    wanted: Settings,
-    note: Option<(PathBuf, File)>,
 }
 
 impl Lease {
     /// Changes the settings, unless the device has ended. Without a listing, it knows of no other reader.
-    pub fn take(
-        device: &mut dyn Device,
-        listing: Option<&Listing>,
-        change: impl FnOnce(Settings) -> Settings,
-    ) -> Result<Self> {
-        listing.map_or(Ok(()), |listing| Self::tidy(device, listing))?;
+    pub fn take(device: &mut dyn Device, listing: Option<&Listing>, wish: Wish) -> Result<Self> {
         let before = Settings::read(device)?;
-        let wanted = if device.ending().is_none() { change(before) } else { before };
-        let mut note = None;
-        if wanted != before {
-            if let Some(path) = listing.map(Listing::settings_path) {
-                let file =
-                    hold(&path, before).map_err(|cause| Error::file("write", &path, cause))?;
-                note = Some((path, file));
-            }
-            wanted.write(device)?;
+        if !wish.is_empty() {
+            update(device, listing, |note| note.wishes.push((std::process::id(), wish)))?;
         }
-        Ok(Self { before, wanted, note })
+        Ok(Self { listing: listing.cloned(), wish, before })
     }
 
-    /// Takes the change back. Settings that another has made since are left alone.
+    /// Takes the change back.
     pub fn end(self, device: &mut dyn Device) -> Result<()> {
-        if self.wanted == self.before || device.ending().is_some() {
-            return Ok(());
+        match &self.listing {
+            Some(listing) if self.wish.is_empty() => Self::tidy(device, listing),
+            Some(listing) => update(device, Some(listing), |note| {
+                note.wishes.retain(|&(process, _)| process != std::process::id())
+            }),
+            None if self.wish.is_empty() => Ok(()),
+            // Settings that another has made since are left alone.
+            None => update(device, None, |note| {
+                if note.own == self.wish.apply(self.before) {
+                    note.own = self.before;
+                }
+            }),
         }
-        let Some((path, file)) = &self.note else { return self.undo(device) };
-        match (file.try_lock(), fs::symlink_metadata(path)) {
-            // They were set for good meanwhile.
-            (_, Err(_)) => Ok(()),
-            (Ok(()), _) => put_back(device, path),
-            (Err(_), _) => self.undo(device),
-        }
-    }
-
-    fn undo(&self, device: &mut dyn Device) -> Result<()> {
-        if Settings::read(device)? == self.wanted { self.before.write(device) } else { Ok(()) }
     }
 
     /// Takes back the change of a reader that was killed.
     pub fn tidy(device: &mut dyn Device, listing: &Listing) -> Result<()> {
-        let path = listing.settings_path();
-        match File::open(&path) {
-            Ok(file) if file.try_lock().is_ok() && device.ending().is_none() => {
-                put_back(device, &path)
-            }
-            _ => Ok(()),
-        }
+        let is_noted = listing.settings_path().metadata().is_ok_and(|note| note.len() > 0);
+        if is_noted { update(device, Some(listing), |_| {}) } else { Ok(()) }
     }
 
-    /// Makes the device's present settings its own, so that no reader takes them back.
-    pub fn keep(listing: &Listing) {
-        let _ = fs::remove_file(listing.settings_path());
+    /// Changes the device's own settings, so that no reader takes that back.
+    pub fn grant(device: &mut dyn Device, listing: Option<&Listing>, wish: Wish) -> Result<()> {
+        update(device, listing, |note| {
+            note.own = wish.apply(note.own);
+            note.wishes.iter_mut().for_each(|(_, other)| *other = other.yielding_to(wish));
+        })
     }
 }
 
-fn hold(path: &Path, own: Settings) -> std::io::Result<File> {
-    // Locked and filled before it has its name, so that nobody takes it for a killed reader's.
-    let mut new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    new.as_file().lock_shared()?;
-    new.write_all(&serde_json::to_vec(&own)?)?;
-    new.persist_noclobber(path).or_else(|_| {
-        let file = File::options().read(true).mode(0o600).open(path)?;
-        file.lock_shared().map(|()| file)
-    })
+fn is_alive(process: u32) -> bool {
+    let status = fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
+    status.rsplit_once(") ").is_some_and(|(_, state)| !state.starts_with(['Z', 'X']))
 }
 
-fn put_back(device: &mut dyn Device, path: &Path) -> Result<()> {
-    let own = fs::read(path).ok().and_then(|json| serde_json::from_slice::<Settings>(&json).ok());
-    own.map_or(Ok(()), |own| own.write(device))?;
-    let _ = fs::remove_file(path);
-    Ok(())
+fn update(
+    device: &mut dyn Device,
+    listing: Option<&Listing>,
+    edit: impl FnOnce(&mut Note),
+) -> Result<()> {
+    if device.ending().is_some() {
+        return Ok(());
+    }
+    let path = listing.map(Listing::settings_path).unwrap_or_default();
+    let failed = |cause| Error::file("write", &path, cause);
+    let open = || {
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .mode(0o600)
+            .open(&path)?;
+        file.lock().map(|()| file)
+    };
+    let file = listing.map(|_| open()).transpose().map_err(failed)?;
+    let (boot, now) = (Boot::read(device)?.map(|boot| boot.id), Settings::read(device)?);
+    let noted = file
+        .as_ref()
+        .and_then(|file| serde_json::from_reader::<_, Note>(io::BufReader::new(file)).ok());
+    let mut note = noted.filter(|note| note.boot == boot).unwrap_or(Note {
+        boot,
+        own: now,
+        wishes: Vec::new(),
+    });
+    note.wishes.retain(|&(process, _)| is_alive(process));
+    edit(&mut note);
+
+    // Noted before the device changes, and emptied after, so that a kill loses no own settings.
+    let write = |json: &[u8]| {
+        let written = file.iter().try_for_each(|file| {
+            file.write_all_at(json, 0).and_then(|()| file.set_len(json.len() as u64))
+        });
+        written.map_err(failed)
+    };
+    write(&serde_json::to_vec(&note).unwrap_or_default())?;
+    let wanted = note.wishes.iter().fold(note.own, |settings, (_, wish)| wish.apply(settings));
+    if wanted != now {
+        wanted.write(device)?;
+    }
+    if note.wishes.is_empty() { write(&[]) } else { Ok(()) }
 }

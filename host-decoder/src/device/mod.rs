@@ -24,16 +24,20 @@ use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
 pub use self::attached::Attached;
-pub use self::lease::Lease;
+#[doc(hidden)]
+pub use self::lease::{Lease, Wish};
 pub use self::notes::{HostMark, HostObject, Notes, Phase};
 pub use self::process::{Board, Launch, Running};
 pub use self::registry::{Listing, Registration, SubMode, Waiter};
+#[doc(hidden)]
 pub use self::remote::{BOARD_RING, Dump, Memory, Remote, Stub};
 pub(crate) use self::ring::BOOT_ID;
 pub use self::ring::{Boot, Layout, NewRing, SiteTable};
 pub use self::settings::{Classes, Policy, Settings};
 pub use self::snapshot::Snapshot;
+#[doc(hidden)]
 pub use self::state::State;
+#[doc(hidden)]
 pub use self::stub::StubListener;
 use crate::{Error, ErrorKind, Result};
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{ArgAction, Args, ValueEnum};
 use dpa_trace::decode::Filter;
-use dpa_trace::device::{Classes, Policy, Settings};
+use dpa_trace::device::{Classes, Policy, Wish};
 use dpa_trace::image::{Finder, Store};
 use dpa_trace::{Error, ErrorKind, Result};
 
@@ -108,20 +108,11 @@ pub struct SettingsArgs {
 }
 
 impl SettingsArgs {
-    pub fn is_given(&self) -> bool {
-        let Self { mode, classes, policy, eager, freeze_on_fault } = self;
-        mode.is_some()
-            || classes.is_some()
-            || policy.is_some()
-            || eager.or(*freeze_on_fault).is_some()
-    }
-
     pub fn asks_for_crit(&self) -> bool {
         matches!(self.mode, Some(Mode::Crit))
     }
 
-    /// The settings with what was asked for changed.
-    pub fn apply(&self, mut settings: Settings) -> Settings {
+    pub fn wish(&self) -> Wish {
         let mode = self.mode.map(|mode| match mode {
             Mode::Trace => Classes::TRACE,
             Mode::Crit => Classes::CRIT,
@@ -130,11 +121,8 @@ impl SettingsArgs {
             PolicyName::Wrap => Policy::Wrap,
             PolicyName::Stop => Policy::Stop,
         });
-        settings.classes = self.classes.or(mode).unwrap_or(settings.classes);
-        settings.policy = policy.unwrap_or(settings.policy);
-        settings.eager = self.eager.unwrap_or(settings.eager);
-        settings.freeze_on_fault = self.freeze_on_fault.unwrap_or(settings.freeze_on_fault);
-        settings
+        let Self { eager, freeze_on_fault, .. } = *self;
+        Wish { classes: self.classes.or(mode), policy, eager, freeze_on_fault }
     }
 }
 

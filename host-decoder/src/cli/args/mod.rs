@@ -131,7 +131,7 @@ pub struct RunArgs {
     #[arg(long, value_name = "TIME", value_parser = time)]
     pub hold: Option<Duration>,
     /// Under QEMU, open the GDB stub on this port of the loopback interface, or with 0 on any
-    #[arg(long, value_name = "PORT", env = "DPA_TRACE_GDB_PORT")]
+    #[arg(long, value_name = "PORT", env = "DPA_TRACE_STUB_PORT")]
     pub gdb_port: Option<u16>,
     /// Under QEMU, make each instruction take one cycle and one nanosecond
     #[arg(long)]

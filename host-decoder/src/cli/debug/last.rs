@@ -47,8 +47,8 @@ pub(super) fn command(folder: &str, ring: u64, source: &Source, image: &Image) -
     format!(
         "define dpa-last\n{state}\
          if $argc == 0\n{plan}\", $_thread\nend\n\
-         if $argc == 1\n{plan} --count %d\", $_thread, $arg0\nend\n\
-         if $argc > 1\n{plan} --count %d --lane %d\", $_thread, $arg0, $arg1\nend\n\
+         if $argc == 1\n{plan} --count %u\", $_thread, $arg0\nend\n\
+         if $argc > 1\n{plan} --count %u --lane %u\", $_thread, $arg0, $arg1\nend\n\
          source {folder}/read.gdb\nend\n\
          document dpa-last\nPrint the last events of the current hart's lane.\nUsage: dpa-last [COUNT [LANE]]\nend\n"
     )

@@ -12,6 +12,7 @@ use dpa_trace::device::BOARD_RING;
 use dpa_trace::image::Image;
 use dpa_trace::{Error, ErrorKind, Result};
 use dpa_wire::launch::{self, Launch};
+use object::Object;
 
 use crate::args::DebugArgs;
 use crate::interrupt::Interrupt;
@@ -89,7 +90,7 @@ pub fn run(args: &DebugArgs) -> Result<ExitCode> {
             Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::from(crate::FOUND) })
         }
         None => {
-            Err(Error::new(ErrorKind::Device, format!("cannot start {}", programs.join(" or ")))
+            Err(Error::new(ErrorKind::Usage, format!("cannot start {}", programs.join(" or ")))
                 .with_help("install gdb-multiarch, or name a GDB with --gdb"))
         }
     }
@@ -97,6 +98,13 @@ pub fn run(args: &DebugArgs) -> Result<ExitCode> {
 
 /// GDB's commands that stop at the sites of these names.
 fn breakpoints(image: &Image, names: &[String]) -> Result<String> {
+    let has_lines = || object::File::parse(image.bytes()).is_ok_and(|elf| elf.has_debug_symbols());
+    if !names.is_empty() && !has_lines() {
+        let problem =
+            format!("{} has no debug information, which --break-on needs", image.path().display());
+        return Err(Error::new(ErrorKind::Image, problem)
+            .with_help("pass the unstripped build with --elf-file"));
+    }
     let mut places = BTreeSet::new();
     for name in names {
         let mut sites =

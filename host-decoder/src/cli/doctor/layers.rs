@@ -2,7 +2,7 @@
 
 use dpa_trace::capture::{self, EndReason, Recording, Source};
 use dpa_trace::decode::{LaneTotals, Trace};
-use dpa_trace::device::State;
+use dpa_trace::device::{Classes, State};
 use dpa_trace::export::Nanoseconds;
 use dpa_trace::{Error, Topic};
 
@@ -115,7 +115,10 @@ pub(super) fn window(case: &Case) -> Verdict {
     if early > events && !case.is_device {
         let evidence =
             format!("{} were overwritten before the capture first read their lane", of_all(early));
-        Verdict::failed(evidence, "attach with --on-boot, or give the ring more bytes")
+        Verdict::failed(
+            evidence,
+            "give the ring more bytes; or, if the capture attached late, use --on-boot",
+        )
     } else if dropped > events {
         Verdict::failed(
             format!("{} came after their lane had stopped", of_all(dropped)),
@@ -126,12 +129,25 @@ pub(super) fn window(case: &Case) -> Verdict {
             format!("only {} fit the file's limit", of_all(events)),
             "raise the limit, or set file_size_limit_policy to 1",
         )
+    } else if !case.captures.iter().all(capture::Capture::is_complete) {
+        Verdict::failed(
+            format!("the capture lacks its end, after {}", count(events, "event")),
+            "copy the file again, or end the capture with Ctrl-C and not with a kill",
+        )
     } else {
+        let masks = case
+            .recordings()
+            .flat_map(|(recording, _)| &recording.settings)
+            .map(|settings| settings.classes);
+        let mask = masks
+            .filter(|&classes| classes != Classes::TRACE)
+            .last()
+            .map(|classes| format!("it recorded only {classes}"));
         let last = totals.iter().filter_map(|lane| lane.last_time_ns).max().unwrap_or(0);
         let evicted = (evicted > 0)
             .then(|| format!("{} were evicted to keep to the file's limit", of_all(evicted)));
         Verdict::passed(format!("{} are in it, the last at {}", of_all(events), Nanoseconds(last)))
-            .and(evicted)
+            .and(evicted.into_iter().chain(mask))
     }
 }
 
@@ -198,7 +214,7 @@ pub(super) fn decode(case: &Case) -> Verdict {
     } else if missing > 0 {
         Verdict::failed(
             format!("it lacks {}", count(missing, "older segment")),
-            "copy the files FILE.N with it",
+            "copy the files FILE.seg-N with it",
         )
     } else if events >= ENOUGH_EVENTS && uncertain > events / 2 {
         Verdict::failed(

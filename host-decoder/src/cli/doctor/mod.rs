@@ -30,6 +30,7 @@ enum Status {
 /// One layer's result. The fields' names are the JSON keys.
 #[derive(Serialize)]
 struct Verdict {
+    id: &'static str,
     layer: &'static str,
     status: Status,
     evidence: Vec<String>,
@@ -38,7 +39,7 @@ struct Verdict {
 
 impl Verdict {
     fn new(status: Status, evidence: impl Into<String>, next_step: Option<String>) -> Self {
-        Self { layer: "", status, evidence: vec![evidence.into()], next_step }
+        Self { id: "", layer: "", status, evidence: vec![evidence.into()], next_step }
     }
 
     fn passed(evidence: impl Into<String>) -> Self {
@@ -80,22 +81,23 @@ struct Case<'a> {
     undecoded: Option<Error>,
 }
 
-type Layer = (&'static str, fn(&Case) -> Verdict);
+/// Its id, its name and its judge.
+type Layer = (&'static str, &'static str, fn(&Case) -> Verdict);
 
 const LAYERS: [Layer; 8] = [
-    ("install", host::install),
-    ("device binding", layers::binding),
-    ("image not instrumented", layers::instrumentation),
-    ("capture window", layers::window),
-    ("decode", layers::decode),
-    ("overhead saturated", layers::overhead),
-    ("version", layers::version),
-    ("cross-cutting", host::cross_cutting),
+    ("install", "install", host::install),
+    ("binding", "device binding", layers::binding),
+    ("instrumentation", "image not instrumented", layers::instrumentation),
+    ("window", "capture window", layers::window),
+    ("decode", "decode", layers::decode),
+    ("overhead", "overhead saturated", layers::overhead),
+    ("version", "version", layers::version),
+    ("cross_cutting", "cross-cutting", host::cross_cutting),
 ];
 
 impl Case<'_> {
     fn judge(&self, layers: &[Layer]) -> Vec<Verdict> {
-        layers.iter().map(|&(layer, judge)| Verdict { layer, ..judge(self) }).collect()
+        layers.iter().map(|&(id, layer, judge)| Verdict { id, layer, ..judge(self) }).collect()
     }
 
     /// Adds what `open` gives, which may be called twice, and judges.

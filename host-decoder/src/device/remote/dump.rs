@@ -72,6 +72,8 @@ impl Dump {
                 read.map_err(|cause| Error::file("read", &self.path, cause))?;
                 let magic = MAGIC.to_le_bytes();
                 let rings = memchr::memmem::find_iter(&window, &magic)
+                    // A buffer may hold a copy of a header, but seldom on a line of its own.
+                    .filter(|&at| (start + at as u64).is_multiple_of(dpa_wire::ring::LINE as u64))
                     .filter(|&at| geometry(&window[at..]).is_some());
                 found.extend(rings.map(|at| start + at as u64).take(MAX_RINGS - found.len()));
             }

@@ -71,7 +71,8 @@ impl Stub {
 
     /// The next packet that is `wanted`.
     fn receive(&mut self, wanted: impl Fn(&[u8]) -> bool) -> io::Result<Vec<u8>> {
-        for _ in 0..MAX_STRAYS {
+        let start = std::time::Instant::now();
+        for _ in (0..MAX_STRAYS).take_while(|_| start.elapsed() < TIME_OUT) {
             let packet = packet::read(&mut self.stream)?;
             self.send(if packet.is_some() { b"+" } else { b"-" })?;
             match packet {
@@ -169,11 +170,17 @@ impl Memory for Stub {
 
 impl Drop for Stub {
     fn drop(&mut self) {
+        // Once GDB has had it, QEMU's stub wants the process named. Failing that, it must still run.
+        let farewells = ["D", "D;1"];
         if self.is_broken {
-            // It may merely have been slow, and must not stay halted.
-            let _ = self.send(packet::frame("D").as_bytes());
-        } else {
-            let _ = self.halt().and_then(|()| self.ask("D"));
+            // It may merely have been slow.
+            let _ = self.send(farewells.map(packet::frame).concat().as_bytes());
+        } else if self.halt().is_ok()
+            && !farewells
+                .iter()
+                .any(|farewell| self.ask(farewell).is_ok_and(|answer| answer == b"OK"))
+        {
+            let _ = self.send(packet::frame("c").as_bytes());
         }
     }
 }
