@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! device ──▶ drain ──▶ capture ──▶ decode ──▶ export
-//!                        image ──▶
+//!                        image ──▶          └▶ analysis
 //! ```
 //!
 //! Each stage knows only those before it, and none prints. Items that this documentation hides serve
@@ -23,6 +23,9 @@
 //! # Ok::<(), dpa_trace::Error>(())
 //! ```
 
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod analysis;
 pub mod capture;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -24,6 +24,7 @@ macro_rules! on_both_devices {
 mod agent;
 mod attach;
 mod c_kernels;
+mod check;
 mod doctor;
 mod embedded;
 mod faults;
@@ -35,6 +36,7 @@ mod logs;
 mod machine_code;
 mod output;
 mod own_crate;
+mod report;
 mod sandbox;
 mod stored;
 mod stubs;

@@ -13,7 +13,7 @@ use xtask::build::{BOARD_FLAGS, Device, Kernel};
 use crate::own_crate::OwnCrate;
 use crate::sandbox::{Outcome, Sandbox, wait_until};
 
-on_both_devices!(trace_prints_only_the_result_and_logs_each_stage);
+on_both_devices!(trace_prints_the_events_ends_with_the_analyses_and_logs_each_stage);
 
 static XTASK: LazyLock<PathBuf> = LazyLock::new(|| {
     let mut cargo = Command::new(env!("CARGO"));
@@ -42,10 +42,15 @@ fn told<'a>(outcome: &'a Outcome, label: &str) -> &'a str {
 }
 
 #[test]
-fn demo_decodes_all_to_all_and_points_to_rv64() {
+fn demo_decodes_all_to_all_finds_a_bug_and_points_to_rv64() {
     let outcome =
         Outcome::of(&mut xtask(&Sandbox::new(), "demo", None)).exits(0).says("--device qemu");
-    assert!(outcome.stdout.contains("result sum=1001") && outcome.stdout.lines().count() == 23);
+    assert!(
+        outcome.stdout.contains("result sum=1001") && outcome.stdout.contains("sum=0 expected=2")
+    );
+    assert!(
+        outcome.stdout.contains("missed-wait on lane 0 at tests/kernels/src/bin/skipped_wait.rs:")
+    );
 }
 
 #[test]
@@ -58,25 +63,26 @@ fn build_prints_the_images_path_last() {
         .says("no bin target named `pong`");
 }
 
-fn trace_prints_only_the_result_and_logs_each_stage(device: Device) {
+fn trace_prints_the_events_ends_with_the_analyses_and_logs_each_stage(device: Device) {
     let sandbox = Sandbox::new();
     let words = format!(
         "trace reflector --lanes 1 --arg 1 --device {}",
         format!("{device:?}").to_lowercase()
     );
+    Outcome::of(&mut xtask(&sandbox, &format!("{words} --mode CRIT"), None)).exits(0);
     let outcome = Outcome::of(&mut xtask(&sandbox, &words, None)).exits(0);
+    let outcome = outcome
+        .says("Critical path of")
+        .says("== check\nno finding\n")
+        .says("the modes differ, CRIT and then TRACE");
     let artifacts = Path::new(told(&outcome, "logs, image and capture:"));
-    assert_eq!(
-        (outcome.stderr.lines().count(), artifacts.file_name().unwrap().to_str()),
-        (2, Some("artifacts")),
-        "{}",
-        outcome.stderr
-    );
+    assert!(artifacts.ends_with("artifacts") && artifacts.join("07_diff.log").exists());
+    assert_eq!(outcome.stderr.lines().nth(2), Some("== report"), "{}", outcome.stderr);
     assert_eq!(outcome.stdout, fs::read_to_string(artifacts.join("trace.txt")).unwrap());
     assert!(outcome.stdout.contains("< collect how=return"));
 
     let run_id = artifacts.parent().unwrap().file_name().unwrap().to_str().unwrap();
-    for (number, stage) in (1..).zip(["build", "run", "capture", "decode"]) {
+    for (number, stage) in (1..).zip(["build", "run", "capture", "decode", "report", "check"]) {
         let log = fs::read_to_string(artifacts.join(format!("{number:02}_{stage}.log"))).unwrap();
         for part in [
             "time: 20",

@@ -2,32 +2,44 @@
 
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::build::{self, Kernel};
 use crate::shell;
 
 /// Runs the verb.
 pub fn run() -> Result<()> {
-    let dpa_trace = build::dpa_trace()?;
-    let image = Kernel { name: "all_to_all".to_owned(), ..Kernel::default() }.build()?;
-    let capture = shell::target_dir().join("demo.dpt");
-    let [dpa_trace, image, capture] = [&dpa_trace, &image, &capture].map(|path| shell::near(path));
-
-    let mut run = Command::new(dpa_trace);
-    run.arg("run")
-        .arg(image)
-        .args(["--lanes", "2", "--quiet", "--force", "--output-file"])
-        .arg(capture);
-    let mut decode = Command::new(dpa_trace);
-    decode.arg("decode").arg(capture);
-    for command in [&mut run, &mut decode] {
+    let (dpa_trace, capture) = (build::dpa_trace()?, shell::target_dir().join("demo.dpt"));
+    let command = |verb: &str, flags: &str| {
+        let mut command = Command::new(shell::near(&dpa_trace));
+        command.arg(verb).args(flags.split_whitespace()).arg(shell::near(&capture));
+        command
+    };
+    let show = |command: &mut Command, code: i32| {
         eprintln!("$ {}", shell::show(command));
-        shell::run(command)?;
-    }
+        let status = command.status()?;
+        ensure!(
+            status.code() == Some(code),
+            "it should have exited with {code}, and ended with {status}"
+        );
+        Ok(())
+    };
+    let record = |kernel: &str| {
+        let image = Kernel { name: kernel.to_owned(), ..Kernel::default() }.build()?;
+        show(command("run", "--lanes 2 --quiet --force --output-file").arg(shell::near(&image)), 0)
+    };
+
+    record("all_to_all")?;
+    show(&mut command("decode", ""), 0)?;
     eprintln!(
-        "\nThat ran as threads of a process on this host. For the same kernel as an RV64 image under\n\
-         QEMU, with an offer to install what is missing:\n\n    cargo xtask trace all_to_all --device qemu"
+        "\nThe next kernel has a bug. Its completions are clean, and thread 0's sum is wrong:\n"
+    );
+    record("skipped_wait")?;
+    show(&mut command("decode", "--name result"), 0)?;
+    show(&mut command("check", ""), 1)?;
+    eprintln!(
+        "\nThose ran as threads of a process on this host. For the same kernel as an RV64 image under\n\
+         QEMU, with an offer to install what is missing:\n\n    cargo xtask trace skipped_wait --device qemu"
     );
     Ok(())
 }

@@ -15,7 +15,7 @@ use crate::shell;
 const MAX_LOGGED: u64 = 1 << 20;
 
 /// The stages, in order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
 pub enum Stage {
     /// Builds dpa-trace and the kernel, and keeps the image.
     Build = 1,
@@ -25,6 +25,12 @@ pub enum Stage {
     Capture,
     /// Decodes it.
     Decode,
+    /// Says where the time went.
+    Report,
+    /// Looks for faults.
+    Check,
+    /// Compares it with the run before.
+    Diff,
 }
 
 impl Stage {

@@ -124,6 +124,8 @@ struct Run<'a> {
     args: &'a Args,
     id: String,
     artifacts: PathBuf,
+    /// The artifacts of the latest run before it that was decoded.
+    previous: Option<PathBuf>,
 }
 
 impl<'a> Run<'a> {
@@ -136,7 +138,8 @@ impl<'a> Run<'a> {
         earlier.sort();
         let id = if args.stage.is_some() {
             let found = earlier
-                .into_iter()
+                .iter()
+                .cloned()
                 .rfind(|id| args.run_id.as_ref().is_none_or(|wanted| wanted == id));
             found.with_context(|| {
                 format!(
@@ -155,24 +158,44 @@ impl<'a> Run<'a> {
         let artifacts = runs.join(&id).join("artifacts");
         fs::create_dir_all(&artifacts)
             .with_context(|| format!("cannot create {}", artifacts.display()))?;
-        Ok(Self { args, id, artifacts })
+        let before = earlier
+            .iter()
+            .filter(|&other| *other < id)
+            .map(|other| runs.join(other).join("artifacts"));
+        let previous = before.rev().find(|artifacts| Stage::Report.log_path(artifacts).exists());
+        Ok(Self { args, id, artifacts, previous })
     }
 
     fn go(&self) -> Result<()> {
         let stages = self.args.stage.as_ref().map_or(Stage::value_variants(), std::slice::from_ref);
         let mut kernel_failure = None;
-        for &stage in stages {
+        for &stage in
+            stages.iter().filter(|&&stage| stage != Stage::Diff || self.previous.is_some())
+        {
             let mut outcome = self.stage(stage)?;
-            let failed = !outcome.status.success();
+            // What `check` and `diff` find is printed, and is no failure of theirs.
+            let has_found = stage > Stage::Report && outcome.status.code() == Some(1);
+            let failed = !outcome.status.success() && !has_found;
             // The trace of a kernel that failed is the very thing that its author wants.
             let kernel_failed = stage == Stage::Run && outcome.status.code() == Some(1);
-            if stage == Stage::Decode || (stage == Stage::Capture && stages.len() == 1) {
+            if stage > Stage::Decode {
+                // Only the events go to stdout, which may be piped as JSON Lines.
+                eprintln!(
+                    "\n== {}",
+                    if stage == Stage::Diff {
+                        "diff with the run before".to_owned()
+                    } else {
+                        stage.name()
+                    }
+                );
+                io::copy(&mut outcome.stdout, &mut io::stderr())?;
+            } else if stage == Stage::Decode || (stage == Stage::Capture && stages.len() == 1) {
                 PRINTING.store(true, Ordering::Relaxed);
                 let printed = shell::print(outcome.stdout);
                 PRINTING.store(false, Ordering::Relaxed);
                 printed?;
             }
-            if stage == Stage::Decode || (failed && !kernel_failed) {
+            if [Stage::Decode, Stage::Diff].contains(&stage) || (failed && !kernel_failed) {
                 io::copy(&mut outcome.stderr, &mut io::stderr())?;
             }
             if kernel_failed {
@@ -181,7 +204,7 @@ impl<'a> Run<'a> {
                 return Err(self.failure(stage, &format!("the stage `{}` failed", stage.name())));
             }
         }
-        eprintln!("logs, image and capture: {}", shell::near(&self.artifacts).display());
+        eprintln!("\nlogs, image and capture: {}", shell::near(&self.artifacts).display());
         kernel_failure.map_or(Ok(()), Err)
     }
 
@@ -204,6 +227,22 @@ impl<'a> Run<'a> {
                 command.args(self.args.launch.flags()).args(&self.args.launch.others);
             }
             Stage::Capture => drop(command.arg("info").arg(capture).arg("--elf-file").arg(image)),
+            Stage::Report => drop(
+                command.args(["report", "--top", "5"]).arg(capture).arg("--elf-file").arg(image),
+            ),
+            Stage::Check => drop(command.arg("check").arg(capture).arg("--elf-file").arg(image)),
+            Stage::Diff => {
+                let previous = self.previous.as_ref().context("there is no earlier run")?;
+                let [old_capture, old_image] = [&capture, &image]
+                    .map(|path| previous.join(path.file_name().unwrap_or_default()));
+                command
+                    .arg("diff")
+                    .args([old_capture, capture])
+                    .arg("--elf-file")
+                    .arg(image)
+                    .arg("--elf-file")
+                    .arg(old_image);
+            }
             Stage::Decode => {
                 command.arg("decode").arg(capture).arg("--elf-file").arg(image);
                 command.args(flag("format", self.args.format.as_ref()));

@@ -7,7 +7,7 @@ use super::block::{self, BlockHeader, FileHeader};
 use super::budget::Budget;
 use super::records::End;
 use super::{Counts, EndReason, Limit, Piece, Segmented, Source};
-use crate::device::{ClockPair, HostMark, HostObject, Settings, random_id, unix_ns};
+use crate::device::{ClockPair, HostMark, HostObject, Settings, random_id};
 use crate::{Error, Result};
 
 /// A chunks block is closed at about this size: damage then costs little, and a decoder can hold
@@ -23,7 +23,8 @@ pub(crate) enum Record<'a> {
     Clock(ClockPair),
     Marks(&'a [HostMark]),
     Objects(&'a [HostObject]),
-    End(EndReason, &'a Source, &'a Counts),
+    /// With its time, in nanoseconds since 1970.
+    End(EndReason, &'a Source, &'a Counts, u64),
 }
 
 impl Record<'_> {
@@ -39,9 +40,9 @@ impl Record<'_> {
             Self::Clock(pair) => (block::CLOCK, compact(&pair)?),
             Self::Marks(marks) => (block::MARKS, compact(marks)?),
             Self::Objects(objects) => (block::OBJECTS, json(objects)?),
-            Self::End(reason, source, counts) => {
+            Self::End(reason, source, counts, ended_ns) => {
                 let (source, counts) = (source.clone(), counts.clone());
-                (block::END, json(&End { reason, source, counts, ended_ns: Some(unix_ns()) })?)
+                (block::END, json(&End { reason, source, counts, ended_ns: Some(ended_ns) })?)
             }
         })
     }

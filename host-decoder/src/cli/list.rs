@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dpa_trace::device::{Attached, Boot, Lease, Listing, Settings, State};
-use dpa_trace::{Digest, Result, printable};
+use dpa_trace::{Digest, Result};
 use serde::Serialize;
 
 use crate::args::ListArgs;
@@ -83,7 +83,6 @@ pub fn run(args: &ListArgs) -> Result<ExitCode> {
                 format!("{} {}", row.owner, row.owner_name.as_deref().unwrap_or("")),
                 row.image.as_ref().map_or_else(unknown, |image| image.display().to_string()),
             ]
-            .map(|cell| printable(&cell).into_owned())
         };
         let heading =
             ["name", "state", "kind", "mode", "lanes", "owner", "image"].map(str::to_owned);

@@ -3,9 +3,11 @@
 mod args;
 mod background;
 mod capture;
+mod check;
 mod control;
 mod debug;
 mod decode;
+mod diff;
 mod doctor;
 mod headers;
 mod info;
@@ -17,6 +19,8 @@ mod output;
 mod pipeline;
 mod print;
 mod progress;
+mod reading;
+mod report;
 mod run;
 mod schedule;
 mod summary;
@@ -36,6 +40,9 @@ fn main() -> ExitCode {
         Command::Capture(args) => capture::run(&args),
         Command::Decode(args) => decode::run(&args),
         Command::Info(args) => info::run(&args),
+        Command::Report(args) => report::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::List(args) => list::run(&args),
         Command::Control(args) => control::run(&args),
         Command::Doctor(args) => doctor::run(&args),

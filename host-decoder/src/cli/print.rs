@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use dpa_trace::decode::{Filter, Trace};
 use dpa_trace::export::{Format, JsonLines, Text};
-use dpa_trace::{Error, ErrorKind, Result};
+use dpa_trace::{Error, ErrorKind, Result, printable};
 
 use crate::args;
 use crate::progress::Progress;
@@ -44,8 +44,16 @@ pub fn json(value: &impl serde::Serialize) -> Result<Reader> {
     text(&(json.encode_utf16().map(escape).collect::<String>() + "\n"))
 }
 
-/// Rows in aligned columns. `is_number` says of a column whether it is set to the right.
+/// A lane as the text of events has it. Its source is given if there are several.
+pub fn lane(source: Option<u32>, lane: Option<u32>) -> String {
+    let lane = lane.map_or("?".to_owned(), |lane| lane.to_string());
+    source.map_or(lane.clone(), |source| format!("{source}:{lane}"))
+}
+
+/// Rows in aligned columns, made printable. `is_number` says of a column whether it is set to the right.
 pub fn table<const N: usize>(rows: &[[String; N]], is_number: impl Fn(usize) -> bool) -> String {
+    let rows: Vec<_> =
+        rows.iter().map(|row| row.each_ref().map(|cell| printable(cell).into_owned())).collect();
     let widths: [usize; N] = std::array::from_fn(|column| {
         rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
     });

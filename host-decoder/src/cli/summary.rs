@@ -40,6 +40,18 @@ pub fn totals(trace: &Trace) {
 }
 
 pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
+    let unseen = sum(totals, |lane| lane.faults.saturating_sub(lane.fault_events));
+    if unseen > 0 {
+        let faults = count(unseen, "fault");
+        message::warning(format_args!("the trace lacks {faults} that the device counted"));
+    }
+    let notes = totals.iter().filter_map(|lane| unfinished(trace, lane));
+    list(notes.collect(), "lane", message::warning);
+    doubts(trace);
+}
+
+/// The warnings that bear on any use of a trace.
+pub fn doubts(trace: &Trace) {
     for traced in trace.sources() {
         device_counts(&trace.recording(traced).counts);
         if traced.image.is_guess() {
@@ -60,13 +72,6 @@ pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
             "a source has no pair of clocks, so it starts at 0: compare times only within a source",
         );
     }
-    let unseen = sum(totals, |lane| lane.faults.saturating_sub(lane.fault_events));
-    if unseen > 0 {
-        let faults = count(unseen, "fault");
-        message::warning(format_args!("the trace lacks {faults} that the device counted"));
-    }
-    let notes = totals.iter().filter_map(|lane| unfinished(trace, lane));
-    list(notes.collect(), "lane", message::warning);
     doctor::unasked(trace);
 }
 

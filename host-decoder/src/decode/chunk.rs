@@ -39,6 +39,8 @@ pub(super) struct ChunkReader {
     kernel: Option<u32>,
     depth: u32,
     control: Option<Control>,
+    /// The classes that the lane has always recorded, and those that it has ever.
+    pub masks: Option<(u32, u32)>,
 }
 
 impl ChunkReader {
@@ -184,6 +186,7 @@ impl ChunkReader {
     ) {
         (self.thread, self.depth) = (thread, depth);
         self.kernel = (kernel != NO_KERNEL).then_some(kernel.into());
+        self.masks = Some(widen(self.masks, control.mask(), control.mask()));
         if self.control.replace(control).is_some_and(|before| before != control) {
             self.push(Body::Change(control.into()), out);
         }
@@ -203,6 +206,10 @@ impl ChunkReader {
         let Self { cycles: time, seq, thread, depth, .. } = *self;
         out.records.push(Record { time, uncertain: false, seq, thread, depth, body });
     }
+}
+
+pub(super) fn widen(masks: Option<(u32, u32)>, always: u32, ever: u32) -> (u32, u32) {
+    masks.map_or((always, ever), |masks| (masks.0 & always, masks.1 | ever))
 }
 
 /// Without this, events missing between two consecutive chunks were in the end of the first, which

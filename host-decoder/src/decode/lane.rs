@@ -60,6 +60,10 @@ impl LaneDecoder {
         self.totals.source
     }
 
+    pub(super) fn masks(&self) -> Option<(u32, u32)> {
+        self.reader.masks
+    }
+
     pub(super) fn lane(&self) -> u32 {
         self.totals.lane
     }

@@ -4,12 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 
+use super::chunk::widen;
 use super::lane::LaneDecoder;
 use super::marks::MarkDecoder;
 use super::{Item, LaneTotals};
 use crate::Result;
-use crate::capture::{Capture, Recording, Source};
-use crate::device::ClockPair;
+use crate::capture::{Capture, EndReason, Recording, Source};
+use crate::device::{Classes, ClockPair};
 use crate::image::{Finder, Site, VerifiedImage};
 
 /// Above the index of any lane.
@@ -251,6 +252,37 @@ impl Trace {
     pub fn now_ns(&self) -> Option<u64> {
         let now = i128::from(crate::device::unix_ns());
         u64::try_from(now - self.epoch_ns?).ok()
+    }
+
+    /// When the capture last saw a source's device, if it has a pair of clocks.
+    #[doc(hidden)]
+    pub fn end_ns(&self, traced: &TracedSource) -> Option<u64> {
+        let recording = self.recording(traced);
+        let (_, last) = recording.clock_pairs?;
+        // An application may give only one pair. A device that fell silent was not seen until the end.
+        let ended_ns =
+            recording.ended_ns.filter(|_| recording.end_reason != Some(EndReason::Unreachable));
+        let since_start = i128::from(ended_ns.unwrap_or(last.unix_ns)) - traced.start_by(last);
+        Some(u64::try_from(since_start).unwrap_or(0).saturating_add(traced.shift_ns))
+    }
+
+    /// The classes that the lanes of one source, or of all, have always recorded so far, and those
+    /// that they have ever. Where no lane has said, it goes by the host's settings.
+    #[doc(hidden)]
+    pub fn classes(&self, source: Option<usize>) -> (Classes, Classes) {
+        let is_meant = |index: usize| source.is_none_or(|source| source == index);
+        let join = |all, (always, ever)| Some(widen(all, always, ever));
+        let lanes = self.lanes.iter().filter(|lane| is_meant(lane.source()));
+        let sources = self.sources.iter().enumerate().filter(|&(index, _)| is_meant(index));
+        let settings = sources.flat_map(|(_, traced)| &self.recording(traced).settings);
+        let by_host =
+            || settings.map(|settings| (settings.classes.0, settings.classes.0)).fold(None, join);
+        let (always, ever) = lanes
+            .filter_map(LaneDecoder::masks)
+            .fold(None, join)
+            .or_else(by_host)
+            .unwrap_or((u32::MAX, u32::MAX));
+        (Classes(always), Classes(ever))
     }
 
     /// The captures.

@@ -16,7 +16,7 @@ use crate::Result;
 /// It parses from a list such as `kernel,sync,user2`, where `user` stands for all its categories.
 /// A list whose first name has a minus, such as `-user2`, starts from all classes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Classes(u32);
+pub struct Classes(pub(crate) u32);
 
 impl Classes {
     /// Every class: TRACE mode.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::ring::{Pass, RingReader};
 use crate::capture::{Counts, EndReason, Origin, Record, Source, Writer};
 use crate::device::link::MAX_NOTES;
-use crate::device::{Boot, ClockPair, Device, Notes, Pace, Settings};
+use crate::device::{Boot, ClockPair, Device, Notes, Pace, Settings, unix_ns};
 use crate::{Error, ErrorKind, Result};
 
 /// The pause after a pass that found nothing doubles from the first of these to the second.
@@ -107,7 +107,7 @@ impl Session {
         drain().inspect_err(|error| {
             if error.kind() == ErrorKind::Device {
                 // The device's error is the one to report.
-                let _ = self.end_source(EndReason::Unreachable);
+                let _ = self.end_source(EndReason::Unreachable, unix_ns());
             }
         })
     }
@@ -127,6 +127,8 @@ impl Session {
     /// Takes all that the ring still holds, and ends the capture.
     pub fn finish(&mut self, device: &mut (impl Device + ?Sized), reason: EndReason) -> Result<()> {
         let ended = device.ending().is_some();
+        // Before the last passes, which may take long: the capture has all up to this moment.
+        let ended_ns = unix_ns();
         // Notices a restart, so that the last boot is not left out.
         self.pass(device, ended)?;
         self.begin_source(device, true)?;
@@ -138,7 +140,7 @@ impl Session {
         self.note_settings(device)?;
         self.checkpoint(device, ended)?;
         self.note_host(device)?;
-        self.end_source(self.or_limit(reason))
+        self.end_source(self.or_limit(reason), ended_ns)
     }
 
     /// The file may fill during the last pass, and then that is why events are missing.
@@ -185,11 +187,19 @@ impl Session {
         self.note_clocks(device)
     }
 
-    fn end_source(&mut self, reason: EndReason) -> Result<()> {
+    fn end_source(&mut self, reason: EndReason, ended_ns: u64) -> Result<()> {
         if let Some(current) = self.current.take() {
             self.missed_chunks = self.missed_chunks.saturating_add(current.reader.missed_chunks());
             self.passed_chunks = self.passed_chunks.saturating_add(current.reader.passed_chunks());
-            self.out.record(current.number, Record::End(reason, &current.source, &self.counts))?;
+            self.out.record(
+                current.number,
+                Record::End(
+                    reason,
+                    &current.source,
+                    &self.counts,
+                    ended_ns.max(current.source.began_ns.unwrap_or(0)),
+                ),
+            )?;
         }
         self.out.flush()
     }
@@ -198,7 +208,7 @@ impl Session {
         let Some(current) = &mut self.current else { return Ok(Pass::Idle) };
         let pass = current.reader.pass(device, &mut self.out, ended)?;
         if pass == Pass::Restarted {
-            self.end_source(EndReason::Restarted)?;
+            self.end_source(EndReason::Restarted, unix_ns())?;
         }
         Ok(pass)
     }

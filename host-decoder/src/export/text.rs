@@ -61,6 +61,13 @@ impl Text {
         Self { root, ..self }
     }
 
+    /// For lines that stand in other text.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_heading(self) -> Self {
+        Self { started: true, ..self }
+    }
+
     fn styled(&self, out: &mut String, style: Style, text: impl fmt::Display) -> fmt::Result {
         if self.colour { write!(out, "{style}{text}{style:#}") } else { write!(out, "{text}") }
     }

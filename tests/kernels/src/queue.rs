@@ -2,7 +2,7 @@ use core::sync::atomic::{AtomicU64, Ordering};
 
 use crate::{Completion, CompletionQueue, SyncEvent, handle};
 
-/// A post's flag: start on it now. This fabric always does.
+/// A post's flag: start on it now. Until then, this fabric holds back only its completion.
 pub const FLUSH: u32 = 1;
 /// A post's flag: report no completion; that of a later post covers this one.
 pub const OPTIMIZE_REPORTS: u32 = 2;
@@ -17,6 +17,8 @@ pub struct Queue {
     /// Where both sides report.
     pub completions: CompletionQueue,
     sends: AtomicU64,
+    /// The completions that await a flush: the last post's is the lowest bit.
+    held: AtomicU64,
     receives: AtomicU64,
     delivered: AtomicU64,
     inbox: [AtomicU64; DEPTH],
@@ -28,6 +30,7 @@ impl Queue {
         Self {
             completions: CompletionQueue::new(),
             sends: AtomicU64::new(0),
+            held: AtomicU64::new(0),
             receives: AtomicU64::new(0),
             delivered: AtomicU64::new(0),
             inbox: [const { AtomicU64::new(0) }; DEPTH],
@@ -46,7 +49,16 @@ impl Queue {
 
     fn report(&self, kind: u8, flags: u32) {
         let index = self.sends.fetch_add(1, Ordering::Relaxed) as u32;
-        if flags & OPTIMIZE_REPORTS == 0 || kind != Completion::SEND {
+        let (reports, held) =
+            (flags & OPTIMIZE_REPORTS == 0, self.held.swap(0, Ordering::Relaxed) << 1);
+        if flags & FLUSH == 0 && kind == Completion::SEND {
+            return self.held.store(held | u64::from(reports), Ordering::Relaxed);
+        }
+        for back in (1..u64::BITS - held.leading_zeros()).rev().filter(|back| held >> back & 1 != 0)
+        {
+            self.completions.add(Completion { kind: Completion::SEND, index: index - back });
+        }
+        if reports || kind != Completion::SEND {
             self.completions.add(Completion { kind, index });
         }
     }

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod analyses;
 mod groups;
 mod values;
 
@@ -11,6 +12,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use dpa_trace::device::SubMode;
 use dpa_trace::{Error, ErrorKind, Result};
 
+pub use self::analyses::{CheckArgs, DiffArgs, ReportArgs};
 pub use self::groups::{DeviceArgs, FilterArgs, Format, ImageArgs, OutputArgs, SettingsArgs};
 use self::values::{bytes, integer, time};
 
@@ -21,7 +23,7 @@ With no command, it takes the flags of doca_dpa_hl_tracer:
 
 Exit codes:
   0  done
-  1  `doctor` found something, or the kernel failed under `run`
+  1  `check`, `diff` or `doctor` found something, or the kernel failed under `run`
   2  wrong usage or configuration
   3  the image is not the one that ran, or cannot be found
   4  a file is unreadable, damaged or cannot be written
@@ -71,6 +73,17 @@ pub enum Command {
     /// Say what captures hold, what they lost and how they ended
     #[command(after_help = "Example:\n  dpa-trace info run.dpt --json")]
     Info(InfoArgs),
+    /// Say where the time went, and what decided the end of a launch
+    #[command(after_help = "Example:\n  dpa-trace report rank0.dpt rank1.dpt --top 20")]
+    Report(ReportArgs),
+    /// Name the faults in captures: missed and stuck waits, deadlocks, lost completions and more
+    #[command(after_help = "Example:\n  dpa-trace check run.dpt")]
+    Check(CheckArgs),
+    /// Say what appeared, vanished or changed its latency between two captures
+    #[command(
+        after_help = "Examples:\n  dpa-trace diff old.dpt new.dpt --threshold 20\n  dpa-trace diff --before old/*.dpt --after new/*.dpt"
+    )]
+    Diff(DiffArgs),
     /// Show the devices that can be attached to
     #[command(after_help = "Example:\n  dpa-trace list --json")]
     List(ListArgs),

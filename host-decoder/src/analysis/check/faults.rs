@@ -1,0 +1,44 @@
+//! `fault`: a panic, a trap or an error.
+
+use super::Case;
+use super::finding::{Fault, Finding, Findings};
+use crate::analysis::fact::Fact;
+use crate::analysis::spot::{Label, Spot};
+use crate::decode::{Event, Value};
+
+/// How many of the lane's events are shown before it.
+const BEFORE: u64 = 5;
+
+pub(super) fn event(event: &Event, spot: Spot, fact: Fact, findings: &mut Findings) {
+    let site = event.site();
+    let message = match (fact, event.field("message").filter(|_| fact == Fact::Crash)) {
+        (Fact::Error, _) => format!("the kernel recorded the error {}", site.name),
+        (Fact::Crash, Some(Value::Text(message))) => format!("a panic: {message}"),
+        (Fact::Crash, _) => "a trap".to_owned(),
+        _ => return,
+    };
+    let before = (spot.seq.saturating_sub(BEFORE)..spot.seq).map(|seq| Spot { seq, ..spot });
+    let finding = Finding::at(Fault::Fault, spot, message).shown_by(before);
+    findings.add(Finding { label: Label::new(site, event.location()), ..finding });
+}
+
+/// The device counts its faults even if their events are lost.
+pub(super) fn unseen(case: &Case, findings: &mut Findings) {
+    for lane in case.trace.totals().iter().filter(|lane| lane.faults > lane.fault_events) {
+        let message = format!(
+            "the device counted faults whose events are not in the trace: {}",
+            lane.faults - lane.fault_events
+        );
+        findings.add(Finding {
+            lane: Some(lane.lane),
+            ..Finding::nowhere(Fault::Fault, lane.source as u32, message)
+        });
+    }
+    for (source, traced) in (0..).zip(case.trace.sources()) {
+        if let faults @ 1.. = case.trace.recording(traced).counts.laneless_faults {
+            let message =
+                format!("the device counted panics or traps that found no free lane: {faults}");
+            findings.add(Finding::nowhere(Fault::Fault, source, message));
+        }
+    }
+}

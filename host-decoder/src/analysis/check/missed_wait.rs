@@ -1,0 +1,179 @@
+//! `missed-wait`: an object was signalled for a thread that did not wait on it.
+//!
+//! A signal does not say whom it is for, and many are for the host or another rank. So an object is
+//! judged by its siblings: those declared, or waited on, at the same site.
+
+use foldhash::HashMap;
+
+use super::Case;
+use super::finding::{Fault, Finding, Findings};
+use super::sync::{Life, SyncEvent};
+use crate::analysis::spot::Spot;
+use crate::analysis::survey::Handle;
+
+/// How the objects of one site are used.
+#[derive(Default)]
+struct Siblings {
+    usual: u64,
+    unusual: u64,
+    /// A wait on a usual one.
+    wait: Option<Spot>,
+}
+
+type Sites = HashMap<(u32, u32), Siblings>;
+
+fn count(sites: &mut Sites, site: Spot, is_usual: bool, wait: Option<Spot>) {
+    let siblings = sites.entry(site.site()).or_default();
+    if is_usual {
+        (siblings.usual, siblings.wait) = (siblings.usual + 1, siblings.wait.max(wait));
+    } else {
+        siblings.unusual += 1;
+    }
+}
+
+impl SyncEvent {
+    fn is_unwaited(&self) -> bool {
+        self.last_wait.is_none() && self.waits == 0
+    }
+
+    /// The last wait, if one thread signals it and one waits on it.
+    fn sole_wait(&self) -> Option<(Spot, bool)> {
+        let (spot, wait) =
+            self.last_wait.filter(|_| self.has_one_signaller() && !self.has_other_waits)?;
+        let is_behind =
+            self.signals > self.waits && self.value & wait.mask > wait.threshold.saturating_add(1);
+        Some((spot, is_behind))
+    }
+}
+
+pub(super) fn find(case: &Case, findings: &mut Findings) {
+    let mut objects: Vec<_> =
+        case.sync.objects.iter().map(|(&handle, object)| (handle, object)).collect();
+    objects.sort_unstable_by_key(|&(handle, object)| (object.last_signal, handle));
+    let [mut declared, mut waited, mut signalled]: [Sites; 3] = Default::default();
+    for &(_, object) in &objects {
+        let wait = object.last_wait.map(|(spot, _)| spot);
+        if let Some((declaration, wait)) = object.declaration.zip(wait) {
+            count(
+                &mut declared,
+                declaration,
+                wait.thread == declaration.thread && !object.has_other_waits,
+                Some(wait),
+            );
+        }
+        if let Some((wait, _)) = object.sole_wait() {
+            count(&mut waited, wait, object.signals == object.waits, Some(wait));
+        }
+        if let Some(signal) = object.last_signal {
+            count(&mut signalled, signal, !object.is_unwaited(), wait);
+        }
+    }
+    for (handle, object) in objects {
+        let Some(signal) = object.last_signal else { continue };
+        let finding = if object.is_unwaited() {
+            never(case, handle, object, signal, &declared)
+                .or_else(|| for_nobody(case, handle, object, signal, &signalled))
+        } else {
+            too_seldom(case, handle, object, signal, &waited)
+        };
+        finding.into_iter().for_each(|finding| findings.add(finding));
+    }
+}
+
+/// Its declarer never waited on it, though at that site threads declare only what they wait on.
+fn never(
+    case: &Case,
+    handle: Handle,
+    object: &SyncEvent,
+    signal: Spot,
+    declared: &Sites,
+) -> Option<Finding> {
+    let declaration = object.declaration.filter(|_| object.has_one_declarer())?;
+    let wait = declared.get(&declaration.site()).filter(|siblings| siblings.unusual == 0)?.wait?;
+    if object.expected_from(declaration.thread()) == [declaration.thread()] {
+        return None;
+    }
+    let what =
+        format!("which it had declared, as threads do for the wait at {}", wait.label(case.trace));
+    left_without(case, handle, declaration, signal, &what)
+        .map(|finding| Finding { site: Some(wait.site), ..finding })
+}
+
+/// Its waiter had fewer waits than it had signals, though at that site most have one for each.
+fn too_seldom(
+    case: &Case,
+    handle: Handle,
+    object: &SyncEvent,
+    signal: Spot,
+    waited: &Sites,
+) -> Option<Finding> {
+    let (wait, is_behind) = object.sole_wait().filter(|_| object.signals > object.waits)?;
+    waited.get(&wait.site()).filter(|siblings| siblings.usual >= 2 * siblings.unusual)?;
+    let counts =
+        format!("the waits on it are {}, and the signals {}", object.waits, object.signals);
+    if is_behind {
+        return left_without(case, handle, wait, signal, &format!("for the last time: {counts}"));
+    }
+    let leap = object.leap?;
+    let message = format!(
+        "thread {} passed over a signal to {}: {counts}",
+        leap.thread,
+        case.survey.name(handle)
+    );
+    let reason = "a later wait covers that signal, and one wait may rightly stand for several";
+    Some(Finding::at(Fault::MissedWait, leap, message).unless(Some(reason.to_owned())))
+}
+
+/// `owner` is an event of the thread that the signal was for.
+fn left_without(
+    case: &Case,
+    handle: Handle,
+    owner: Spot,
+    signal: Spot,
+    detail: &str,
+) -> Option<Finding> {
+    // A thread that is still in its kernel may yet wait.
+    let &(life, end) = case
+        .sync
+        .threads
+        .get(&owner.thread())
+        .filter(|(life, end)| *life != Life::Alive && end.time_ns >= owner.time_ns)?;
+    let message = format!(
+        "thread {} left without waiting on {}, {detail}; {} signalled it at {}",
+        owner.thread,
+        case.survey.name(handle),
+        signal.lane_name(case.trace),
+        signal.label(case.trace)
+    );
+    let crash = (life == Life::Crashed)
+        .then(|| "the thread panicked or trapped, maybe before it came to that wait".to_owned());
+    let finding =
+        Finding::at(Fault::MissedWait, owner, message).shown_by([signal, end]).unless(crash);
+    let finding =
+        finding.unless(case.coverage.gap_since(owner.source, signal.time_ns.min(owner.time_ns)));
+    Some(finding.unless(case.coverage.may_yet_come(owner.source, signal.time_ns.max(end.time_ns))))
+}
+
+/// Nothing says whom it is for, but most of the objects that its site signals are waited on.
+fn for_nobody(
+    case: &Case,
+    handle: Handle,
+    object: &SyncEvent,
+    signal: Spot,
+    signalled: &Sites,
+) -> Option<Finding> {
+    let siblings =
+        signalled.get(&signal.site()).filter(|siblings| siblings.usual > 2 * siblings.unusual)?;
+    let is_plain = object.declaration.is_none() && case.coverage.gap_since(handle.0, 0).is_none();
+    let wait = siblings
+        .wait
+        .filter(|_| is_plain && case.coverage.may_yet_come(handle.0, signal.time_ns).is_none())?;
+    let message = format!(
+        "no thread waited on {}, though {} others that this line signals were waited on, as at {}",
+        case.survey.name(handle),
+        siblings.usual,
+        wait.label(case.trace)
+    );
+    let reason = "it may be for the host or another rank; have each thread declare the objects that it is to wait on";
+    Some(Finding::at(Fault::MissedWait, signal, message).unless(Some(reason.to_owned())))
+}

@@ -1,0 +1,143 @@
+//! `straggler`: a lane that takes far longer than its peers over the same code.
+//!
+//! Only time outside waits and polls counts, or the straggler's victims would be named too.
+
+use std::collections::BTreeMap;
+
+use dpa_wire::vocabulary::Kind;
+use foldhash::HashMap;
+
+use super::Case;
+use super::finding::{Fault, Finding, Findings};
+use crate::analysis::fact::Fact;
+use crate::analysis::spot::{Label, Spot};
+use crate::analysis::table::{self, PerLane};
+use crate::decode::{Event, Trace};
+use crate::export::Nanoseconds;
+
+/// A straggler takes this many times as long as its peers' median, which needs two peers.
+const FACTOR: u64 = 3;
+const FEWEST_LANES: usize = 3;
+/// The least time that it must lose. An emulated lane also waits for the host's cores.
+const LEAST_LOSS_NS: u64 = 50_000;
+const LEAST_EMULATED_LOSS_NS: u64 = 50_000_000;
+
+/// The time from the events of one site to whichever came next.
+#[derive(Clone, Copy, Default)]
+struct Stretch {
+    passes: u64,
+    total_ns: u64,
+    /// The longest pass, and its two events.
+    longest: (u64, Spot, Spot),
+}
+
+#[derive(Default)]
+struct Lane {
+    /// The last event and its kernel's site, unless the lane is blocked or idle.
+    last: Option<(Spot, u32)>,
+    /// By the kernel's site and the event's.
+    stretches: HashMap<(u32, u32), Stretch>,
+}
+
+pub(super) struct Stragglers(PerLane<Lane>);
+
+/// A kernel, a site, and whether that ends a span. It is the same in each source that runs the code.
+type Place = (Label, Label, bool);
+
+fn median(mut values: Vec<u64>) -> u64 {
+    values.sort_unstable();
+    values[(values.len() - 1) / 2]
+}
+
+impl Stragglers {
+    pub(super) fn new(trace: &Trace) -> Self {
+        Self(PerLane::new(trace))
+    }
+
+    #[inline]
+    pub(super) fn event(&mut self, event: &Event, spot: Spot, fact: Fact) {
+        let lane = &mut self.0[spot.lane()];
+        if let Some((last, kernel)) =
+            lane.last.filter(|_| event.kernel().is_some() && !matches!(fact, Fact::Enter { .. }))
+        {
+            let (stretch, time_ns) = (
+                lane.stretches.entry((kernel, last.site)).or_default(),
+                spot.time_ns - last.time_ns,
+            );
+            (stretch.passes, stretch.total_ns) = (stretch.passes + 1, stretch.total_ns + time_ns);
+            if time_ns >= stretch.longest.0 {
+                stretch.longest = (time_ns, last, spot);
+            }
+        }
+        let pauses =
+            matches!(fact, Fact::WaitBegin(_) | Fact::PollBegin { .. } | Fact::Exit { .. })
+                || event.site().known_kind == Some(Kind::KernelYield);
+        lane.last = event.kernel().filter(|_| !pauses).map(|kernel| (spot, kernel.id));
+    }
+
+    pub(super) fn gap(&mut self, lane: table::Lane) {
+        self.0[lane].last = None;
+    }
+
+    pub(super) fn finish(&self, case: &Case, findings: &mut Findings) {
+        let mut places = BTreeMap::<Place, Vec<Stretch>>::new();
+        let mut kernels = BTreeMap::<Label, BTreeMap<table::Lane, u64>>::new();
+        for (number, lane) in self.0.iter() {
+            for (&(kernel, site), &stretch) in &lane.stretches {
+                let is_end = case.trace.sources()[number.0 as usize]
+                    .site(site)
+                    .is_some_and(|site| site.known_kind == Some(Kind::SpanEnd));
+                let [kernel, site] =
+                    [kernel, site].map(|site| Label::of(case.trace, (number.0, site)));
+                *kernels.entry(kernel.clone()).or_default().entry(number).or_default() +=
+                    stretch.total_ns;
+                places.entry((kernel, site, is_end)).or_default().push(stretch);
+            }
+        }
+        // For each lane, the place where it loses most.
+        let mut worst = BTreeMap::new();
+        for ((kernel, ..), stretches) in
+            places.iter().filter(|(_, stretches)| stretches.len() >= FEWEST_LANES)
+        {
+            let usual_pass_ns =
+                median(stretches.iter().map(|stretch| stretch.total_ns / stretch.passes).collect());
+            let usual_ns = median(kernels[kernel].values().copied().collect());
+            for stretch in stretches {
+                let lane = stretch.longest.1.lane();
+                let (busy_ns, due_ns) =
+                    (kernels[kernel][&lane], usual_pass_ns.saturating_mul(stretch.passes));
+                let least_ns =
+                    if case.is_emulated(lane.0) { LEAST_EMULATED_LOSS_NS } else { LEAST_LOSS_NS };
+                let loss_ns = stretch.total_ns.saturating_sub(due_ns);
+                let is_far_slower =
+                    busy_ns / FACTOR > usual_ns && stretch.total_ns / FACTOR > due_ns;
+                if is_far_slower
+                    && loss_ns >= least_ns.max(busy_ns / 4)
+                    && worst.get(&lane).is_none_or(|&(most, _)| most < loss_ns)
+                {
+                    let (longest_ns, from, to) = stretch.longest;
+                    let message = format!(
+                        "in {} it was busy for {}, and its peers for {}; it lost {} after this event, once {} on the way to {}, where they take {}",
+                        kernel.name,
+                        Nanoseconds(busy_ns),
+                        Nanoseconds(usual_ns),
+                        Nanoseconds(loss_ns),
+                        Nanoseconds(longest_ns),
+                        to.label(case.trace),
+                        Nanoseconds(usual_pass_ns)
+                    );
+                    worst.insert(
+                        lane,
+                        (loss_ns, Finding::at(Fault::Straggler, from, message).shown_by([to])),
+                    );
+                }
+            }
+        }
+        for ((source, _), (_, finding)) in worst {
+            let gap = case.coverage.gap_since(source, 0).map(|_| {
+                "the trace has gaps, so the lanes are compared over different work".to_owned()
+            });
+            findings.add(finding.unless(gap));
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! What differs between two reports. The fields' names are the JSON keys.
+//!
+//! Sites are matched by kind, name and function, since lines move between builds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dpa_wire::vocabulary::Class;
+use serde::Serialize;
+
+use super::{Distribution, Report};
+
+/// With fewer instances on a side, nothing is known of the noise.
+const FEWEST: u64 = 3;
+/// A smaller change of the median is noise, whatever the spread.
+const LEAST_PERCENT: f64 = 5.0;
+
+#[derive(Debug, Serialize)]
+pub struct Diff {
+    pub appeared: Vec<Presence>,
+    pub vanished: Vec<Presence>,
+    /// The largest change first.
+    pub latencies: Vec<Difference>,
+    /// What makes the two hard to compare.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Key {
+    pub kind: String,
+    pub name: String,
+    pub function: Option<String>,
+}
+
+/// Events that only one side has.
+#[derive(Debug, Serialize)]
+pub struct Presence {
+    #[serde(flatten)]
+    pub key: Key,
+    pub count: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Slower,
+    Faster,
+    WithinNoise,
+    TooFew,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Difference {
+    #[serde(flatten)]
+    pub key: Key,
+    pub verdict: Verdict,
+    /// Of the median.
+    pub change_percent: f64,
+    pub before: Distribution,
+    pub after: Distribution,
+}
+
+impl Diff {
+    pub fn new(before: &Report, after: &Report) -> Self {
+        let (old, mut new) = (durations(before), durations(after));
+        let both =
+            old.into_iter().filter_map(|(key, before)| Some((new.remove(&key)?, key, before)));
+        let mut latencies: Vec<_> =
+            both.map(|(after, key, before)| compare(key, before, after)).collect();
+        latencies.sort_by(|one, other| {
+            one.verdict
+                .cmp(&other.verdict)
+                .then(other.change_percent.abs().total_cmp(&one.change_percent.abs()))
+        });
+        Self {
+            appeared: only_in(after, before),
+            vanished: only_in(before, after),
+            latencies,
+            warnings: warnings(before, after),
+        }
+    }
+
+    /// With a threshold, only a median that has grown by more counts.
+    pub fn has_found(&self, threshold_percent: Option<f64>) -> bool {
+        let counts = |difference: &Difference| match threshold_percent {
+            Some(threshold) => {
+                difference.verdict == Verdict::Slower && difference.change_percent > threshold
+            }
+            None => difference.verdict <= Verdict::Faster,
+        };
+        self.latencies.iter().any(counts)
+            || (threshold_percent.is_none() && self.appeared.len() + self.vanished.len() > 0)
+    }
+}
+
+fn durations(report: &Report) -> BTreeMap<Key, Distribution> {
+    let timings = report.timings.iter().map(|timing| {
+        (
+            timing.kind.name(),
+            timing.label.name.clone(),
+            timing.label.function.clone(),
+            &timing.durations,
+        )
+    });
+    let queues = report.queues.iter().map(|queue| {
+        (
+            "post_to_completion",
+            format!("{} {}", queue.name.as_deref().unwrap_or_default(), queue.side),
+            None,
+            &queue.exact,
+        )
+    });
+    let mut merged = BTreeMap::<_, Distribution>::new();
+    for (kind, name, function, durations) in
+        timings.chain(queues).filter(|(.., durations)| durations.count > 0)
+    {
+        merged.entry(Key { kind: kind.to_owned(), name, function }).or_default().add(durations);
+    }
+    merged
+}
+
+/// A change is beyond the noise if the middle halves of the two sides do not overlap. A test of
+/// significance would pass the least drift of a busy machine, given enough instances.
+fn compare(key: Key, before: Distribution, after: Distribution) -> Difference {
+    let [old, new] =
+        [&before, &after].map(|side| [25, 50, 75].map(|percent| side.percentile(percent)));
+    let change_percent =
+        (1000.0 * (new[1] as f64 - old[1] as f64) / old[1].max(1) as f64).round() / 10.0;
+    let verdict = if before.count.min(after.count) < FEWEST {
+        Verdict::TooFew
+    } else if new[0] > old[2] && change_percent >= LEAST_PERCENT {
+        Verdict::Slower
+    } else if new[2] < old[0] && change_percent <= -LEAST_PERCENT {
+        Verdict::Faster
+    } else {
+        Verdict::WithinNoise
+    };
+    Difference { key, verdict, change_percent, before, after }
+}
+
+/// Leaves out what `other` had masked, and the ends that go with a begin.
+fn only_in(report: &Report, other: &Report) -> Vec<Presence> {
+    let key = |kind: &String, label: &super::Label| Key {
+        kind: kind.clone(),
+        name: label.name.clone(),
+        function: label.function.clone(),
+    };
+    let known: BTreeSet<_> = other.sites.iter().map(|site| key(&site.kind, &site.label)).collect();
+    let mut counts = BTreeMap::new();
+    for site in report.sites.iter().filter(|site| {
+        !site.is_end && Class::parse(&site.class).is_none_or(|class| other.classes.contains(class))
+    }) {
+        *counts.entry(key(&site.kind, &site.label)).or_insert(0) += site.count;
+    }
+    counts
+        .into_iter()
+        .filter(|(key, _)| !known.contains(key))
+        .map(|(key, count)| Presence { key, count })
+        .collect()
+}
+
+fn warnings(before: &Report, after: &Report) -> Vec<String> {
+    let loss = |report: &Report| {
+        100.0 * report.lost as f64 / (report.events as f64 + report.lost as f64).max(1.0)
+    };
+    let modes = (before.classes != after.classes || before.mode != after.mode).then(|| {
+        format!("the modes differ, {} and then {}: masked events are left out, and recording them takes time", before.mode, after.mode)
+    });
+    let losses = (before.lost > 0 || after.lost > 0).then(|| {
+        format!(
+            "the loss is {:.1}% and then {:.1}%: it hides slow instances first, and rare events",
+            loss(before),
+            loss(after)
+        )
+    });
+    modes.into_iter().chain(losses).collect()
+}

@@ -1,0 +1,176 @@
+//! Matches posts to completions, by the queues' declared keys and the posts' ordinals.
+
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+
+use super::fact::{Completion, Post};
+use super::spot::Spot;
+use super::survey::{Handle, Survey};
+
+/// The most posts of one side that may await their completions, and the most sides.
+const MAX_PENDING: usize = 4096;
+const MAX_SIDES: usize = 16_384;
+const MAX_EARLY: usize = 64;
+
+/// Whether a side's posts can be matched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Link {
+    Matched,
+    Undeclared,
+    /// The kernel reads none of its completions.
+    Unread,
+    /// Another queue has its key, so an index may be either's.
+    Shared,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Posted {
+    pub spot: Spot,
+    pub ordinal: u64,
+    pub reports: bool,
+}
+
+/// The sends of a queue, or its receives. They are counted apart.
+pub(super) struct Side {
+    pub queue: Handle,
+    pub receives: bool,
+    pub link: Link,
+    /// With consecutive ordinals.
+    pub pending: VecDeque<Posted>,
+    /// Completions that came before their posts, as they can seem to between two lanes.
+    early: VecDeque<(Spot, Completion)>,
+}
+
+/// A post and the completion that settles it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pair {
+    pub side: usize,
+    pub post: Posted,
+    pub spot: Spot,
+    pub completion: Completion,
+    /// If not, the completion is that of a later post.
+    pub is_exact: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Pairs {
+    pub sides: Vec<Side>,
+    by_handle: HashMap<(Handle, bool), usize>,
+    by_key: HashMap<(u32, u64, bool), usize>,
+}
+
+/// How far an index lies ahead of an ordinal. A card's counter may have only 16 bits.
+fn ahead(index: u32, ordinal: u64) -> i64 {
+    let distance = index.wrapping_sub(ordinal as u32);
+    if index > u16::MAX.into() { distance.cast_signed().into() } else { (distance as i16).into() }
+}
+
+impl Pairs {
+    /// Gives the post's side, unless there are too many.
+    pub(super) fn post(
+        &mut self,
+        survey: &Survey,
+        spot: Spot,
+        post: Post,
+        each: impl FnMut(Pair),
+    ) -> Option<usize> {
+        let index = self.side_of(survey, (spot.source, post.queue), post.receives)?;
+        let side = &mut self.sides[index];
+        if side.link != Link::Matched || post.ordinal == u64::MAX {
+            return Some(index);
+        }
+        if side.pending.back().is_some_and(|last| last.ordinal + 1 != post.ordinal) {
+            side.pending.clear();
+        } else if side.pending.len() == MAX_PENDING {
+            side.pending.pop_front();
+        }
+        side.pending.push_back(Posted { spot, ordinal: post.ordinal, reports: post.reports });
+        side.early.retain(|(_, early)| ahead(early.index, post.ordinal) >= 0);
+        if let Some((spot, early)) =
+            side.early.pop_front_if(|(_, early)| ahead(early.index, post.ordinal) == 0)
+        {
+            self.complete(survey, spot, early, each);
+        }
+        Some(index)
+    }
+
+    fn side_of(&mut self, survey: &Survey, queue: Handle, receives: bool) -> Option<usize> {
+        if let Some(&index) = self.by_handle.get(&(queue, receives)) {
+            return Some(index);
+        }
+        let index = Some(self.sides.len()).filter(|&index| index < MAX_SIDES)?;
+        let link = match survey.key(queue) {
+            None => Link::Undeclared,
+            Some(key) if !survey.readers(key).contains(&queue.0) => Link::Unread,
+            Some(key) => match *self.by_key.entry((queue.0, key, receives)).or_insert(index) {
+                first if first == index => Link::Matched,
+                first => {
+                    self.sides[first].link = Link::Shared;
+                    self.sides[first].pending.clear();
+                    Link::Shared
+                }
+            },
+        };
+        self.by_handle.insert((queue, receives), index);
+        self.sides.push(Side {
+            queue,
+            receives,
+            link,
+            pending: VecDeque::new(),
+            early: VecDeque::new(),
+        });
+        Some(index)
+    }
+
+    /// The side that reports to this completion queue.
+    pub(super) fn side_for(&self, survey: &Survey, queue: Handle, receives: bool) -> Option<usize> {
+        self.by_key.get(&(queue.0, survey.key(queue)?, receives)).copied()
+    }
+
+    /// Calls `each` for the posts that a completion settles, its own last.
+    pub(super) fn complete(
+        &mut self,
+        survey: &Survey,
+        spot: Spot,
+        completion: Completion,
+        mut each: impl FnMut(Pair),
+    ) {
+        let Some(index) =
+            self.side_for(survey, (spot.source, completion.queue), completion.receives)
+        else {
+            return;
+        };
+        let side = &mut self.sides[index];
+        match side
+            .pending
+            .front()
+            .map(|first| usize::try_from(ahead(completion.index, first.ordinal)))
+        {
+            Some(Err(_)) => {}
+            Some(Ok(own)) if own < side.pending.len() => {
+                for (position, post) in side.pending.drain(..=own).enumerate() {
+                    each(Pair { side: index, post, spot, completion, is_exact: position == own });
+                }
+            }
+            _ => {
+                side.early.drain(..side.early.len().saturating_sub(MAX_EARLY - 1));
+                side.early.push_back((spot, completion));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ahead;
+
+    #[test]
+    fn an_index_of_16_or_32_bits_finds_its_ordinal() {
+        assert_eq!([ahead(7, 5), ahead(3, 5), ahead(1, 0x2_ffff)], [2, -2, 2]);
+        assert_eq!(
+            [ahead(0x1_0001, 0xffff), ahead(0x3_0005, 5), ahead(u32::MAX, 1 << 32)],
+            [2, 0x3_0000, -1]
+        );
+    }
+}

@@ -1,0 +1,161 @@
+//! Where the time went. The fields' names are the JSON keys.
+
+mod lanes;
+mod path;
+mod queues;
+
+use std::collections::BTreeMap;
+
+use dpa_wire::vocabulary::Kind;
+use serde::Serialize;
+
+use self::lanes::Lanes;
+pub use self::lanes::{Instance, LaneShare, Timing, Topic};
+use self::path::Paths;
+pub use self::path::{Launch, Step};
+pub use self::queues::QueueSide;
+use self::queues::Queues;
+use super::fact::Fact;
+use super::spot::{Label, Spot};
+use super::survey::Survey;
+use super::table::PerSite;
+use super::{Input, read};
+use crate::Result;
+use crate::decode::{Item, Trace};
+use crate::device::Classes;
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    /// `TRACE`, `CRIT`, `custom`, or `mixed`.
+    pub mode: &'static str,
+    pub events: u64,
+    pub lost: u64,
+    pub failed_claims: u64,
+    pub time_error_ns: Option<u64>,
+    pub uncertain: u64,
+    /// From the first event to the last.
+    pub duration_ns: u64,
+    pub throughput: Throughput,
+    /// The longest total first.
+    pub timings: Vec<Timing>,
+    pub queues: Vec<QueueSide>,
+    pub lanes: Vec<LaneShare>,
+    /// The noisiest first.
+    pub sites: Vec<SiteCount>,
+    /// The slowest launch of each kernel.
+    pub critical_paths: Vec<Launch>,
+    /// The classes that were recorded throughout.
+    #[serde(skip)]
+    pub(super) classes: Classes,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Throughput {
+    pub posts: u64,
+    /// Those of all posts but receives.
+    pub bytes: u64,
+    pub events_per_second: Option<u64>,
+    pub posts_per_second: Option<u64>,
+    pub bytes_per_second: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SiteCount {
+    pub kind: String,
+    /// With its category, as `--classes` takes it.
+    pub class: String,
+    #[serde(flatten)]
+    pub label: Label,
+    pub count: u64,
+    #[serde(skip)]
+    pub(super) is_end: bool,
+}
+
+fn per_second(count: u64, duration_ns: u64) -> Option<u64> {
+    u64::try_from((u128::from(count) * 1_000_000_000).checked_div(duration_ns.into())?).ok()
+}
+
+impl Report {
+    /// Also gives the trace, read to its end.
+    pub fn of(input: &mut dyn Input) -> Result<(Self, Trace)> {
+        let mut trace = input.open()?;
+        let survey = Survey::new(input, &trace)?;
+        let (mut lanes, mut paths) = (Lanes::new(&trace), Paths::new(&trace));
+        let (mut queues, mut counts) = (Queues::default(), PerSite::<u64>::default());
+        let (mut first_ns, mut last_ns) = (None, 0);
+        read(input, &mut trace, |item| {
+            match item {
+                Item::Event(event) => {
+                    let (spot, fact) = (Spot::of(event), Fact::of(event));
+                    (first_ns, last_ns) = (first_ns.or(Some(spot.time_ns)), spot.time_ns);
+                    *counts.at(spot.site()) += 1;
+                    lanes.event(event, spot, fact);
+                    let post = queues.event(&survey, spot, fact);
+                    paths.event(&survey, event, spot, fact, post);
+                }
+                Item::Gap(gap) => {
+                    lanes.gap(gap);
+                    paths.gap(gap);
+                }
+                Item::Change(change) => lanes.change(change),
+                Item::Mark(_) => {}
+            }
+            true
+        })?;
+
+        let totals = trace.totals();
+        let sum = |part: fn(&crate::decode::LaneTotals) -> u64| {
+            totals.iter().map(part).fold(0, u64::saturating_add)
+        };
+        let window = first_ns.unwrap_or(0)..last_ns;
+        let (events, duration_ns) = (sum(|lane| lane.events), window.end - window.start);
+        let recordings = || trace.sources().iter().map(|traced| trace.recording(traced));
+        let (posts, bytes) = (queues.posts, queues.bytes);
+        let [events_per_second, posts_per_second, bytes_per_second] =
+            [events, posts, bytes].map(|count| per_second(count, duration_ns));
+        let (always, ever) = trace.classes(None);
+        let report = Self {
+            mode: if always == ever { always.mode() } else { "mixed" },
+            classes: always,
+            events,
+            lost: sum(|lane| lane.lost),
+            failed_claims: recordings()
+                .map(|recording| recording.counts.failed_claims)
+                .fold(0, u64::saturating_add),
+            time_error_ns: trace.time_error_ns(),
+            uncertain: sum(|lane| lane.uncertain),
+            duration_ns,
+            throughput: Throughput {
+                posts,
+                bytes,
+                events_per_second,
+                posts_per_second,
+                bytes_per_second,
+            },
+            timings: lanes.timings(&trace),
+            lanes: lanes.shares(&window),
+            queues: queues.finish(&survey, &trace),
+            sites: sites(&counts, &trace),
+            critical_paths: paths.finish(&trace),
+        };
+        Ok((report, trace))
+    }
+}
+
+/// A site that several sources have counts once.
+fn sites(counts: &PerSite<u64>, trace: &Trace) -> Vec<SiteCount> {
+    let mut merged = BTreeMap::new();
+    for ((source, id), &count) in counts.iter().filter(|(_, count)| **count > 0) {
+        let Some(site) = trace.sources()[source as usize].site(id) else { continue };
+        let class = site.known_class.map_or(&*site.class, |class| class.name());
+        let is_end = matches!(site.known_kind, Some(Kind::SpanEnd | Kind::WaitEnd | Kind::PollEnd));
+        *merged.entry((Label::of(trace, (source, id)), &site.kind, class, is_end)).or_insert(0) +=
+            count;
+    }
+    let counted = |((label, kind, class, is_end), count): ((Label, &String, &str, bool), u64)| {
+        SiteCount { kind: kind.clone(), class: class.to_owned(), label, count, is_end }
+    };
+    let mut sites: Vec<_> = merged.into_iter().map(counted).collect();
+    sites.sort_by_key(|site| std::cmp::Reverse(site.count));
+    sites
+}

@@ -1,0 +1,80 @@
+//! The flags of `report`, `check` and `diff`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+
+use super::ImageArgs;
+use super::values::time;
+
+#[derive(Debug, Args)]
+pub struct ReportArgs {
+    /// A capture, or those of one job's ranks
+    #[arg(required = true, value_name = "CAPTURE")]
+    pub captures: Vec<PathBuf>,
+    /// The most rows of each table
+    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u16).range(1..))]
+    pub top: u16,
+    /// Print one JSON object, with every row
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub images: ImageArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct CheckArgs {
+    /// A capture, or those of one job's ranks
+    #[arg(required = true, value_name = "CAPTURE")]
+    pub captures: Vec<PathBuf>,
+    /// How long nothing must have happened before a wait counts as stuck
+    #[arg(long, value_name = "TIME", value_parser = time, default_value = "500ms")]
+    pub stuck_after: Duration,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub images: ImageArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct DiffArgs {
+    /// The earlier capture
+    #[arg(value_name = "BEFORE", required_unless_present = "before", conflicts_with_all = ["before", "after"])]
+    one: Option<PathBuf>,
+    /// The later one
+    #[arg(value_name = "AFTER", required_unless_present = "before")]
+    other: Option<PathBuf>,
+    /// Several earlier captures, such as a job's ranks
+    #[arg(long, value_name = "CAPTURE", num_args = 1.., requires = "after")]
+    before: Vec<PathBuf>,
+    /// The later ones
+    #[arg(long, value_name = "CAPTURE", num_args = 1.., requires = "before")]
+    after: Vec<PathBuf>,
+    /// Exit with 1 only if a median has grown by more than this, such as 20 or 20%
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub threshold: Option<f64>,
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub images: ImageArgs,
+}
+
+impl DiffArgs {
+    pub fn sides(&self) -> (&[PathBuf], &[PathBuf]) {
+        if self.before.is_empty() {
+            (self.one.as_slice(), self.other.as_slice())
+        } else {
+            (&self.before, &self.after)
+        }
+    }
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number
+        .filter(|number: &f64| number.is_finite() && *number >= 0.0)
+        .ok_or("write a percentage, such as 20")
+}
