@@ -320,3 +320,53 @@ fn correct_kernels_give_no_finding() {
 fn correct_kernels_give_no_finding_under_qemu() {
     assert!(run_correct_kernels(Device::Qemu, 200..230).0 > 0);
 }
+
+#[test]
+fn patterns_that_look_alike_are_told_apart() {
+    let sandbox = Sandbox::new();
+    let lanes = |list: &Value| {
+        let brief =
+            |finding: &Value| format!("{} {}", finding["kind"].as_str().unwrap(), finding["lane"]);
+        Vec::from_iter(std::collections::BTreeSet::from_iter(
+            list.as_array().unwrap().iter().map(brief),
+        ))
+        .join(", ")
+    };
+    for (pattern, findings, inconclusive, blind_spots) in [
+        ("1 --duration 300ms", "stuck-wait 0", "", ""),
+        ("2 --duration 300ms", "", "stuck-wait 0", "at-work null"),
+        ("3", "", "missed-wait 0", ""),
+        ("4", "", "missed-wait 0, missed-wait 1, missed-wait 2, missed-wait 3", ""),
+        ("5", "missed-wait 2", "", ""),
+        ("6", "", "missed-wait 2", ""),
+        ("7", "missed-wait 2", "", ""),
+        ("8", "", "", "unmatched-posts null"),
+    ] {
+        record(&sandbox, "patterns_c", Device::Native, &format!("--arg {pattern}"));
+        let check = check(&sandbox, "a.dpt --stuck-after 100ms");
+        assert_eq!(
+            ["findings", "inconclusive", "blind_spots"].map(|list| lanes(&check[list])),
+            [findings, inconclusive, blind_spots],
+            "{pattern}"
+        );
+    }
+    let stragglers = sandbox.run("check a.dpt --json").json()["findings"].take();
+    assert!(
+        stragglers
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|found| found["name"] != "miss" && kinds(found)[0] != "channel_receive"),
+        "{stragglers}"
+    );
+
+    let _run = start(&sandbox, "ticker", Device::Native, "");
+    let process = crate::attach::listed(&sandbox)[0]["process"].as_i64().unwrap();
+    rustix::process::kill_process(
+        rustix::process::Pid::from_raw(process as i32).unwrap(),
+        Signal::KILL,
+    )
+    .unwrap();
+    sandbox.run("capture --device ticker -o dead.dpt").exits(0);
+    assert_eq!(lanes(&check(&sandbox, "dead.dpt")["findings"]), "fault null");
+}

@@ -294,7 +294,7 @@ fn diff_compares_two_builds_and_is_a_gate_with_a_threshold() {
         json!([brief("appeared"), brief("vanished"), brief("latencies"), diff["warnings"]]),
         json!([[["new\u{1b}", null]], [["old", null]], [["work", "slower"], ["k", "too_few"]], []])
     );
-    assert!(sandbox.run("diff a.dpt a.dpt").exits(0).stdout.starts_with("no change"));
+    assert!(sandbox.run("diff a.dpt a.dpt").exits(0).stdout.contains("no change"));
     let texts = [
         sandbox.run("diff a.dpt b.dpt --threshold 50%").exits(1).says("more than 50%"),
         sandbox.run("report b.dpt"),
@@ -315,8 +315,37 @@ fn diff_compares_two_builds_and_is_a_gate_with_a_threshold() {
             .exits(0)
             .says("the modes differ")
             .stdout
-            .starts_with("no change")
+            .contains("no change")
     );
     record(&sandbox, "flood", Device::Native, "-o lossy.dpt --ring-size 4K --policy stop");
     sandbox.run("diff a.dpt lossy.dpt").says("the loss is 0.0% and then");
+}
+
+#[test]
+fn diff_tells_a_functions_waits_apart_and_sees_a_hang() {
+    let sandbox = Sandbox::new();
+    for (file, flags) in [("a", "100"), ("b", "30000"), ("hung", "1 --duration 1ms")] {
+        record(&sandbox, "patterns_c", Device::Native, &format!("-o {file}.dpt --arg {flags}"));
+    }
+    let diff = sandbox.run("diff a.dpt b.dpt --threshold 100 --json").exits(1).json();
+    let line = crate::sandbox::line_of("tests/kernels/c/patterns_c.c", "(uint32_t)pattern");
+    assert!(
+        diff["latencies"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|row| row["line"] == line && row["verdict"] == "slower")
+    );
+    let diff = sandbox.run("diff a.dpt hung.dpt --threshold 1e9 --json").exits(1).json();
+    assert_eq!(
+        json!([diff["unfinished"][0]["name"], diff["unfinished"][0]["count"]]),
+        json!(["patterns", 1])
+    );
+
+    record(&sandbox, "stuck_wait", Device::Native, "-o hung.dpt --lanes 1 --duration 1ms");
+    let lane = &sandbox.run("report hung.dpt --json").json()["lanes"][0];
+    assert!(
+        number(&lane["waiting_ns"]) > number(&lane["idle_ns"]) + number(&lane["busy_ns"]),
+        "{lane}"
+    );
 }

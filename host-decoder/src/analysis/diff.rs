@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use dpa_wire::vocabulary::Class;
 use serde::Serialize;
 
-use super::{Distribution, Report};
+use super::{Distribution, Label, Report, Timing, Topic};
 
 /// With fewer instances on a side, nothing is known of the noise.
 const FEWEST: u64 = 3;
@@ -18,6 +18,8 @@ const LEAST_PERCENT: f64 = 5.0;
 pub struct Diff {
     pub appeared: Vec<Presence>,
     pub vanished: Vec<Presence>,
+    /// Kernels with activations that never end, where before they had none.
+    pub unfinished: Vec<Presence>,
     /// The largest change first.
     pub latencies: Vec<Difference>,
     /// What makes the two hard to compare.
@@ -29,6 +31,12 @@ pub struct Key {
     pub kind: String,
     pub name: String,
     pub function: Option<String>,
+}
+
+impl Key {
+    fn new(kind: &str, label: &Label) -> Self {
+        Self { kind: kind.to_owned(), name: label.name.clone(), function: label.function.clone() }
+    }
 }
 
 /// Events that only one side has.
@@ -52,6 +60,9 @@ pub enum Verdict {
 pub struct Difference {
     #[serde(flatten)]
     pub key: Key,
+    /// In the later build.
+    pub file: Option<String>,
+    pub line: Option<u32>,
     pub verdict: Verdict,
     /// Of the median.
     pub change_percent: f64,
@@ -61,11 +72,20 @@ pub struct Difference {
 
 impl Diff {
     pub fn new(before: &Report, after: &Report) -> Self {
-        let (old, mut new) = (durations(before), durations(after));
-        let both =
-            old.into_iter().filter_map(|(key, before)| Some((new.remove(&key)?, key, before)));
-        let mut latencies: Vec<_> =
-            both.map(|(after, key, before)| compare(key, before, after)).collect();
+        let (mut new, mut latencies) = (durations(after), Vec::new());
+        for (key, old) in durations(before) {
+            let Some(new) = new.remove(&key) else { continue };
+            // Sites that share a key, such as a function's waits, go by their order if none came or went.
+            let [old, new] =
+                if old.len() == new.len() { [old, new] } else { [old, new].map(merged) };
+            let both = old
+                .into_values()
+                .zip(new)
+                .filter(|(before, (_, after))| before.count > 0 && after.count > 0);
+            latencies.extend(
+                both.map(|(before, (place, after))| compare(key.clone(), place, before, after)),
+            );
+        }
         latencies.sort_by(|one, other| {
             one.verdict
                 .cmp(&other.verdict)
@@ -74,12 +94,13 @@ impl Diff {
         Self {
             appeared: only_in(after, before),
             vanished: only_in(before, after),
+            unfinished: unfinished(before, after),
             latencies,
             warnings: warnings(before, after),
         }
     }
 
-    /// With a threshold, only a median that has grown by more counts.
+    /// With a threshold, only a hang counts, or a median that has grown by more.
     pub fn has_found(&self, threshold_percent: Option<f64>) -> bool {
         let counts = |difference: &Difference| match threshold_percent {
             Some(threshold) => {
@@ -88,39 +109,59 @@ impl Diff {
             None => difference.verdict <= Verdict::Faster,
         };
         self.latencies.iter().any(counts)
+            || !self.unfinished.is_empty()
             || (threshold_percent.is_none() && self.appeared.len() + self.vanished.len() > 0)
     }
 }
 
-fn durations(report: &Report) -> BTreeMap<Key, Distribution> {
-    let timings = report.timings.iter().map(|timing| {
-        (
-            timing.kind.name(),
-            timing.label.name.clone(),
-            timing.label.function.clone(),
-            &timing.durations,
-        )
-    });
-    let queues = report.queues.iter().map(|queue| {
-        (
-            "post_to_completion",
-            format!("{} {}", queue.name.as_deref().unwrap_or_default(), queue.side),
-            None,
-            &queue.exact,
-        )
-    });
-    let mut merged = BTreeMap::<_, Distribution>::new();
-    for (kind, name, function, durations) in
-        timings.chain(queues).filter(|(.., durations)| durations.count > 0)
-    {
-        merged.entry(Key { kind: kind.to_owned(), name, function }).or_default().add(durations);
+/// A site's file and line.
+type Place = (Option<String>, Option<u32>);
+type Sites = BTreeMap<Place, Distribution>;
+
+fn durations(report: &Report) -> BTreeMap<Key, Sites> {
+    let mut all = BTreeMap::<_, Sites>::new();
+    for Timing { kind, label, durations, .. } in &report.timings {
+        let sites = all.entry(Key::new(kind.name(), label)).or_default();
+        sites.entry((label.file.clone(), label.line)).or_default().add(durations);
     }
-    merged
+    for queue in &report.queues {
+        let name = format!("{} {}", queue.name.as_deref().unwrap_or_default(), queue.side);
+        let sites = all
+            .entry(Key { kind: "post_to_completion".to_owned(), name, function: None })
+            .or_default();
+        sites.entry(Place::default()).or_default().add(&queue.exact);
+    }
+    all
+}
+
+fn merged(sites: Sites) -> Sites {
+    let mut all = Distribution::default();
+    sites.values().for_each(|durations| all.add(durations));
+    [(Place::default(), all)].into()
+}
+
+/// The kernels that do not always end any more. A hang has no latency to compare.
+fn unfinished(before: &Report, after: &Report) -> Vec<Presence> {
+    let of = |report: &Report| {
+        let kernels = report
+            .timings
+            .iter()
+            .filter(|timing| timing.kind == Topic::Kernel && timing.unfinished > 0);
+        Vec::from_iter(kernels.map(|timing| Presence {
+            key: Key::new("kernel", &timing.label),
+            count: timing.unfinished,
+        }))
+    };
+    let (old, mut new) = (of(before), of(after));
+    new.retain(|new| {
+        after.lost == 0 && after.mode != "mixed" && old.iter().all(|old| old.key != new.key)
+    });
+    new
 }
 
 /// A change is beyond the noise if the middle halves of the two sides do not overlap. A test of
 /// significance would pass the least drift of a busy machine, given enough instances.
-fn compare(key: Key, before: Distribution, after: Distribution) -> Difference {
+fn compare(key: Key, (file, line): Place, before: Distribution, after: Distribution) -> Difference {
     let [old, new] =
         [&before, &after].map(|side| [25, 50, 75].map(|percent| side.percentile(percent)));
     let change_percent =
@@ -134,22 +175,18 @@ fn compare(key: Key, before: Distribution, after: Distribution) -> Difference {
     } else {
         Verdict::WithinNoise
     };
-    Difference { key, verdict, change_percent, before, after }
+    Difference { key, file, line, verdict, change_percent, before, after }
 }
 
 /// Leaves out what `other` had masked, and the ends that go with a begin.
 fn only_in(report: &Report, other: &Report) -> Vec<Presence> {
-    let key = |kind: &String, label: &super::Label| Key {
-        kind: kind.clone(),
-        name: label.name.clone(),
-        function: label.function.clone(),
-    };
-    let known: BTreeSet<_> = other.sites.iter().map(|site| key(&site.kind, &site.label)).collect();
+    let known: BTreeSet<_> =
+        other.sites.iter().map(|site| Key::new(&site.kind, &site.label)).collect();
     let mut counts = BTreeMap::new();
     for site in report.sites.iter().filter(|site| {
         !site.is_end && Class::parse(&site.class).is_none_or(|class| other.classes.contains(class))
     }) {
-        *counts.entry(key(&site.kind, &site.label)).or_insert(0) += site.count;
+        *counts.entry(Key::new(&site.kind, &site.label)).or_insert(0) += site.count;
     }
     counts
         .into_iter()

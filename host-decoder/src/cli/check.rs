@@ -86,5 +86,8 @@ fn describe(check: &Check, several_sources: bool) -> String {
     if !check.inconclusive.is_empty() {
         text += &format!(", {} inconclusive", total(&check.inconclusive));
     }
-    check.blind_spots.iter().fold(text + "\n", |text, spot| format!("{text}not seen: {spot}\n"))
+    check
+        .blind_spots
+        .iter()
+        .fold(text + "\n", |text, spot| format!("{text}not seen: {}\n", printable(&spot.message)))
 }

@@ -29,7 +29,9 @@ pub fn run(args: &DiffArgs) -> Result<ExitCode> {
         return Ok(code);
     }
     if let Some(threshold) = args.threshold {
-        message::failure(format_args!("a median has grown by more than {threshold}%"));
+        message::failure(format_args!(
+            "a kernel no longer ends, or a median has grown by more than {threshold}%"
+        ));
     }
     Ok(ExitCode::from(FOUND))
 }
@@ -47,40 +49,45 @@ fn row(change: &str, key: &Key, numbers: [String; 3]) -> [String; 7] {
     ]
 }
 
-fn describe(diff: &Diff) -> String {
-    let changed =
-        diff.latencies.iter().filter(|difference| difference.verdict <= Verdict::Faster).map(
-            |difference| {
-                let Difference { key, verdict, change_percent, before, after } = difference;
-                let [before, after] =
-                    [before, after].map(|side| Nanoseconds(side.percentile(50)).to_string());
-                row(
-                    if *verdict == Verdict::Slower { "slower" } else { "faster" },
-                    key,
-                    [before, after, format!("{change_percent:+.1}%")],
-                )
-            },
-        );
-    let appeared = diff.appeared.iter().map(|new| {
-        row("appeared", &new.key, [String::new(), count(new.count, "event"), String::new()])
-    });
-    let vanished = diff.vanished.iter().map(|old| {
-        row("vanished", &old.key, [count(old.count, "event"), String::new(), String::new()])
-    });
-    let heading =
-        ["change", "kind", "name", "function", "p50 before", "p50 after", ""].map(str::to_owned);
-    let rows: Vec<_> =
-        [heading].into_iter().chain(changed).chain(appeared).chain(vanished).collect();
-    let table = if rows.len() > 1 {
-        print::table(&rows, |column| column > 3)
-    } else {
-        "no change\n".to_owned()
+/// A timing with too few instances is still shown if it has doubled or halved.
+fn latency(difference: &Difference) -> Option<[String; 7]> {
+    let Difference { key, line, verdict, change_percent, before, after, .. } = difference;
+    let change = match verdict {
+        Verdict::Slower => "slower",
+        Verdict::Faster => "faster",
+        Verdict::TooFew if !(-50.0..100.0).contains(change_percent) => "too few to tell",
+        _ => return None,
     };
+    let [before, after] = [before, after].map(|side| Nanoseconds(side.percentile(50)).to_string());
+    let mut row = row(change, key, [before, after, format!("{change_percent:+.1}%")]);
+    row[3] += &line.map(|line| format!(", line {line}")).unwrap_or_default();
+    Some(row)
+}
+
+fn describe(diff: &Diff) -> String {
+    let heading = ["change", "kind", "name", "function", "p50 before", "p50 after", ""];
+    let mut rows = vec![heading.map(str::to_owned)];
+    let lists = [
+        ("unfinished", &diff.unfinished, 1),
+        ("appeared", &diff.appeared, 1),
+        ("vanished", &diff.vanished, 0),
+    ];
+    for (change, list, side) in lists {
+        rows.extend(list.iter().map(|presence| {
+            let mut numbers = <[String; 3]>::default();
+            numbers[side] = count(presence.count, "time");
+            row(change, &presence.key, numbers)
+        }));
+    }
+    rows.extend(diff.latencies.iter().filter_map(latency));
+    let table =
+        if rows.len() > 1 { print::table(&rows, |column| column > 3) } else { String::new() };
+    let verdict = if diff.has_found(None) { "" } else { "no change: " };
     let with = |verdict| {
         diff.latencies.iter().filter(|difference| difference.verdict == verdict).count() as u64
     };
     format!(
-        "{table}{} within the noise, and {} with too few instances to tell\n",
+        "{table}{verdict}{} within the noise, and {} with too few instances to tell\n",
         count(with(Verdict::WithinNoise), "timing"),
         with(Verdict::TooFew)
     )

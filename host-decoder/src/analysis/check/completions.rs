@@ -6,7 +6,7 @@ use super::Case;
 use super::coverage::Coverage;
 use super::finding::{Fault, Finding, Findings};
 use crate::analysis::fact::Fact;
-use crate::analysis::pairs::{Pair, Pairs};
+use crate::analysis::pairs::{Link, Pair, Pairs};
 use crate::analysis::spot::Spot;
 use crate::analysis::survey::Survey;
 use crate::analysis::table::{Lane, PerLane};
@@ -24,12 +24,14 @@ pub(super) struct Completions {
     long_polls: HashMap<usize, (Spot, Spot)>,
     /// After an error, a queue drops its posts.
     failed: HashSet<usize>,
+    /// Posts that should report, on queues whose completions cannot be told.
+    pub unmatchable: u64,
 }
 
 impl Completions {
     pub(super) fn new(trace: &Trace) -> Self {
-        let (pairs, long_polls, failed) = Default::default();
-        Self { pairs, polls: PerLane::new(trace), long_polls, failed }
+        let (pairs, long_polls, failed, unmatchable) = Default::default();
+        Self { pairs, polls: PerLane::new(trace), long_polls, failed, unmatchable }
     }
 
     pub(super) fn event(
@@ -48,7 +50,12 @@ impl Completions {
         let keep = |pair: Pair| settled.extend(Some(pair).filter(matters));
         let poll = self.polls[spot.lane()].take();
         match fact {
-            Fact::Post(post) => drop(self.pairs.post(survey, spot, post, keep)),
+            Fact::Post(post) => {
+                let side = self.pairs.post(survey, spot, post, keep);
+                let is_matched =
+                    side.is_some_and(|side| self.pairs.sides[side].link == Link::Matched);
+                self.unmatchable += u64::from(post.reports && !post.receives && !is_matched);
+            }
             Fact::PollBegin { queue } => {
                 self.polls[spot.lane()] = self
                     .pairs
@@ -96,7 +103,14 @@ impl Completions {
             );
             let finding =
                 Finding::at(Fault::LostCompletion, pair.post.spot, message).shown_by([pair.spot]);
-            findings.add(finding.unless(coverage.gap_since(spot.source, pair.post.spot.time_ns)));
+            let shared = (pair.spot.thread != pair.post.spot.thread).then(|| {
+                "another thread read that one, and two readers may record out of order".to_owned()
+            });
+            findings.add(
+                finding
+                    .unless(coverage.gap_since(spot.source, pair.post.spot.time_ns))
+                    .unless(shared),
+            );
         }
     }
 

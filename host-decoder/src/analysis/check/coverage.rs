@@ -5,7 +5,6 @@ use std::time::Duration;
 use dpa_wire::vocabulary::Class;
 
 use super::sync::Sync;
-use crate::analysis::table::MAX_ENTRIES;
 use crate::capture::EndReason;
 use crate::decode::{Gap, Trace};
 use crate::export::Nanoseconds;
@@ -115,23 +114,7 @@ impl Coverage {
         if self.is_over(source) { None } else { self.too_soon(source, time_ns) }
     }
 
-    pub(super) fn blind_spots(&self, trace: &Trace, sync: &Sync) -> Vec<String> {
-        let lost = trace.totals().iter().map(|lane| lane.lost).fold(0, u64::saturating_add);
-        let used = [Class::FAULT, Class::KERNEL, Class::SYNC, Class::RDMA, Class::COMPLETION];
-        let masked = Vec::from_iter(
-            used.into_iter()
-                .filter(|class| self.sources.iter().any(|source| source.masked.contains(class)))
-                .map(Class::name),
-        );
-        let failed_claims =
-            self.sources.iter().map(|source| source.failed_claims).fold(0, u64::saturating_add);
-        let spots = [
-            (lost > 0).then(|| format!("events lost: {lost}")),
-            (!masked.is_empty()).then(|| format!("classes masked: {}", masked.join(", "))),
-            (failed_claims > 0)
-                .then(|| format!("activations that found no free lane: {failed_claims}")),
-            sync.is_full().then(|| format!("objects and threads after the first {MAX_ENTRIES}")),
-        ];
-        spots.into_iter().flatten().collect()
+    pub(super) fn is_masked(&self, class: Class) -> bool {
+        self.sources.iter().any(|source| source.masked.contains(&class))
     }
 }

@@ -44,7 +44,7 @@ pub(super) fn find(
 fn edges(case: &Case, open: &[Open]) -> Vec<Option<usize>> {
     let by_thread: HashMap<_, _> =
         open.iter().enumerate().map(|(index, open)| (open.blocked.spot.thread(), index)).collect();
-    let blockers = |(index, own): (usize, &Open)| {
+    let blockers = |own: &Open| {
         let expected =
             own.object.filter(|_| !own.is_met())?.expected_from(own.blocked.spot.thread());
         let live = expected.iter().filter(|&&thread| case.sync.life(thread) == Life::Alive);
@@ -55,10 +55,10 @@ fn edges(case: &Case, open: &[Open]) -> Vec<Option<usize>> {
             open[other].blocked.handle == own.blocked.handle
                 && open[other].blocked.spot.source == own.blocked.spot.source
         };
-        waits.retain(|&other| !is_beside(other) || (other == index && expected.len() == 1));
+        waits.retain(|&other| !is_beside(other));
         Some(waits)
     };
-    let mut blockers: Vec<Option<Vec<usize>>> = open.iter().enumerate().map(blockers).collect();
+    let mut blockers: Vec<Option<Vec<usize>>> = open.iter().map(blockers).collect();
     loop {
         let is_free = |waits: &Vec<usize>| {
             waits.is_empty() || waits.iter().any(|&other| blockers[other].is_none())
@@ -100,11 +100,7 @@ fn judge(case: &Case, cycle: &[&Open], activity: &BTreeMap<u32, Option<String>>)
         let is_whole = case.coverage.lasted(source, 0).is_none()
             && case.coverage.gap_since(source, 0).is_none();
         let is_standstill = is_whole && ["dump", "gdb"].contains(&case.device_kind(source));
-        // One thread that has signalled it time and again is not likely to be stood in for.
-        let is_habit =
-            open.object.is_some_and(|object| object.has_one_signaller() && object.signals > 1);
-        let others = activity[&source].clone().filter(|_| !is_habit);
-        open.doubt(case).filter(|_| !is_standstill).or(others)
+        open.doubt(case).filter(|_| !is_standstill).or(activity[&source].clone())
     };
     let signals = cycle.iter().take(MAX_TOLD).filter_map(|open| open.last_signal());
     let finding = Finding::at(Fault::Deadlock, first, message)

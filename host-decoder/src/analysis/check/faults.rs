@@ -4,6 +4,7 @@ use super::Case;
 use super::finding::{Fault, Finding, Findings};
 use crate::analysis::fact::Fact;
 use crate::analysis::spot::{Label, Spot};
+use crate::capture::EndReason;
 use crate::decode::{Event, Value};
 
 /// How many of the lane's events are shown before it.
@@ -14,7 +15,10 @@ pub(super) fn event(event: &Event, spot: Spot, fact: Fact, findings: &mut Findin
     let message = match (fact, event.field("message").filter(|_| fact == Fact::Crash)) {
         (Fact::Error, _) => format!("the kernel recorded the error {}", site.name),
         (Fact::Crash, Some(Value::Text(message))) => format!("a panic: {message}"),
-        (Fact::Crash, _) => "a trap".to_owned(),
+        (Fact::Crash, _) => match event.field("cause") {
+            Some(Value::Name(cause)) => format!("a trap: {cause}"),
+            _ => "a trap".to_owned(),
+        },
         _ => return,
     };
     let before = (spot.seq.saturating_sub(BEFORE)..spot.seq).map(|seq| Spot { seq, ..spot });
@@ -35,7 +39,15 @@ pub(super) fn unseen(case: &Case, findings: &mut Findings) {
         });
     }
     for (source, traced) in (0..).zip(case.trace.sources()) {
-        if let faults @ 1.. = case.trace.recording(traced).counts.laneless_faults {
+        let recording = case.trace.recording(traced);
+        let faults = recording.counts.laneless_faults;
+        if faults == 0
+            && recording.end_reason == Some(EndReason::Failed)
+            && !case.sync.has_crashed(source)
+        {
+            let message = "the device failed, and the trace has no panic or trap that says why";
+            findings.add(Finding::nowhere(Fault::Fault, source, message.to_owned()));
+        } else if faults > 0 {
             let message =
                 format!("the device counted panics or traps that found no free lane: {faults}");
             findings.add(Finding::nowhere(Fault::Fault, source, message));

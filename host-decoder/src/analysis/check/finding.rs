@@ -70,12 +70,10 @@ pub struct Finding {
     pub label: Label,
     pub message: String,
     /// Why it is inconclusive.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// How many more of this kind at this site are left out after it.
     pub omitted: u64,
     /// A deadlock's waits, each of which is for a signal from the next.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cycle: Vec<Moment>,
     /// The events that show it, as JSON Lines has them.
     pub events: Vec<serde_json::Value>,

@@ -3,12 +3,14 @@
 //! A signal does not say whom it is for, and many are for the host or another rank. So an object is
 //! judged by its siblings: those declared, or waited on, at the same site.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 
 use super::Case;
 use super::finding::{Fault, Finding, Findings};
 use super::sync::{Life, SyncEvent};
-use crate::analysis::spot::Spot;
+use crate::analysis::spot::{Spot, Thread};
 use crate::analysis::survey::Handle;
 
 /// How the objects of one site are used.
@@ -39,7 +41,7 @@ impl SyncEvent {
     /// The last wait, if one thread signals it and one waits on it.
     fn sole_wait(&self) -> Option<(Spot, bool)> {
         let (spot, wait) =
-            self.last_wait.filter(|_| self.has_one_signaller() && !self.has_other_waits)?;
+            self.last_wait.filter(|_| self.signallers.len() == 1 && !self.has_other_waits)?;
         let is_behind =
             self.signals > self.waits && self.value & wait.mask > wait.threshold.saturating_add(1);
         Some((spot, is_behind))
@@ -73,6 +75,11 @@ pub(super) fn find(case: &Case, findings: &mut Findings) {
         let finding = if object.is_unwaited() {
             never(case, handle, object, signal, &declared)
                 .or_else(|| for_nobody(case, handle, object, signal, &signalled))
+        } else if object.waiters.len() > 1 {
+            stayed_away(case, handle, object, signal)
+                .into_iter()
+                .for_each(|finding| findings.add(finding));
+            continue;
         } else {
             too_seldom(case, handle, object, signal, &waited)
         };
@@ -88,18 +95,25 @@ fn never(
     signal: Spot,
     declared: &Sites,
 ) -> Option<Finding> {
-    let declaration = object.declaration.filter(|_| object.has_one_declarer())?;
-    let wait = declared.get(&declaration.site()).filter(|siblings| siblings.unusual == 0)?.wait?;
-    if object.expected_from(declaration.thread()) == [declaration.thread()] {
+    let declaration = object.declaration.filter(|_| object.declarers.len() == 1)?;
+    if object.signallers == object.declarers {
         return None;
     }
+    let siblings = declared.get(&declaration.site());
+    let Some(wait) = siblings.and_then(|siblings| siblings.wait.filter(|_| siblings.unusual == 0))
+    else {
+        let reason =
+            "no thread waits on its own of the objects declared here, so they may be for the host";
+        let finding = left_without(case, handle, declaration, signal, "which it had declared");
+        return Some(finding.filter(|_| siblings.is_none())?.unless(Some(reason.to_owned())));
+    };
     let what =
         format!("which it had declared, as threads do for the wait at {}", wait.label(case.trace));
     left_without(case, handle, declaration, signal, &what)
         .map(|finding| Finding { site: Some(wait.site), ..finding })
 }
 
-/// Its waiter had fewer waits than it had signals, though at that site most have one for each.
+/// Its one waiter had fewer waits than it had signals. A token ring or a spare credit looks the same.
 fn too_seldom(
     case: &Case,
     handle: Handle,
@@ -108,20 +122,52 @@ fn too_seldom(
     waited: &Sites,
 ) -> Option<Finding> {
     let (wait, is_behind) = object.sole_wait().filter(|_| object.signals > object.waits)?;
-    waited.get(&wait.site()).filter(|siblings| siblings.usual >= 2 * siblings.unusual)?;
-    let counts =
-        format!("the waits on it are {}, and the signals {}", object.waits, object.signals);
+    let stands_out =
+        waited.get(&wait.site()).is_some_and(|siblings| siblings.usual >= 2 * siblings.unusual);
+    if !stands_out && object.declarers != [wait.thread()] {
+        return None;
+    }
+    let counts = format!("after {} waits for {} signals", object.waits, object.signals);
     if is_behind {
-        return left_without(case, handle, wait, signal, &format!("for the last time: {counts}"));
+        let reason = "a last signal may rightly be spare, as in a token ring";
+        return Some(
+            left_without(case, handle, wait, signal, &counts)?.unless(Some(reason.to_owned())),
+        );
     }
     let leap = object.leap?;
     let message = format!(
-        "thread {} passed over a signal to {}: {counts}",
+        "thread {} passed over a signal to {}, {counts}",
         leap.thread,
         case.survey.name(handle)
     );
     let reason = "a later wait covers that signal, and one wait may rightly stand for several";
     Some(Finding::at(Fault::MissedWait, leap, message).unless(Some(reason.to_owned())))
+}
+
+/// Of the threads that declare or signal a shared object, two in three wait equally often, and these less.
+fn stayed_away(case: &Case, handle: Handle, object: &SyncEvent, signal: Spot) -> Vec<Finding> {
+    let (Some((wait, _)), Some(&most)) = (object.last_wait, object.waiters.values().max()) else {
+        return Vec::new();
+    };
+    let waits = |thread: &Thread| object.waiters.get(thread).copied().unwrap_or(0);
+    let mut party: BTreeSet<_> =
+        object.declarers.iter().chain(&object.signallers).chain(object.waiters.keys()).collect();
+    // The root of a broadcast has nothing to wait for.
+    party.retain(|&&thread| thread.0 == handle.0 && object.signallers != [thread]);
+    let absent = Vec::from_iter(party.iter().copied().filter(|thread| waits(thread) < most));
+    let describe = |thread: &&Thread| {
+        let &(_, end) = case.sync.threads.get(thread)?;
+        let counts = format!("after {} waits where others had {most}", waits(thread));
+        let is_clear = waits(thread) == 0
+            && object.declarers.contains(thread)
+            && !object.signallers.contains(thread);
+        let reason =
+            (!is_clear).then(|| "threads may rightly wait different numbers of times".to_owned());
+        let finding = left_without(case, handle, end, signal, &counts)?
+            .unless(case.coverage.gap_since(handle.0, 0));
+        Some(Finding { site: Some(wait.site), ..finding }.unless(reason))
+    };
+    absent.iter().filter(|_| 3 * absent.len() <= party.len()).filter_map(describe).collect()
 }
 
 /// `owner` is an event of the thread that the signal was for.

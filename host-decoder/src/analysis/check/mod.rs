@@ -3,6 +3,7 @@
 //! Most faults show as something that is missing. So each module asks `coverage` whether the trace
 //! could have missed it, and if so its result is inconclusive.
 
+mod blind_spots;
 mod completions;
 mod coverage;
 mod deadlock;
@@ -41,7 +42,7 @@ pub struct Check {
     /// What looks like a fault, and may have another reason.
     pub inconclusive: Vec<Finding>,
     /// What the trace lacks, so that a fault may not show.
-    pub blind_spots: Vec<String>,
+    pub blind_spots: Vec<blind_spots::BlindSpot>,
 }
 
 /// All that is known at the trace's end.
@@ -107,6 +108,7 @@ impl Check {
             true
         })?;
 
+        sync.finish(&trace);
         coverage.finish(&trace, &sync);
         let case = Case { trace: &trace, survey: &survey, coverage: &coverage, sync: &sync };
         faults::unseen(&case, &mut findings);
@@ -119,7 +121,7 @@ impl Check {
         evidence::fetch(input, &mut all, text)?;
         let (findings, inconclusive) =
             all.into_iter().partition(|finding| finding.reason.is_none());
-        let blind_spots = coverage.blind_spots(&trace, &sync);
+        let blind_spots = blind_spots::all(&case, completions.unmatchable);
         Ok((Self { findings, inconclusive, blind_spots }, trace))
     }
 }

@@ -1,6 +1,6 @@
 //! `straggler`: a lane that takes far longer than its peers over the same code.
 //!
-//! Only time outside waits and polls counts, or the straggler's victims would be named too.
+//! Only time outside waits, polls and receives counts, or the straggler's victims would be named too.
 
 use std::collections::BTreeMap;
 
@@ -35,6 +35,7 @@ struct Stretch {
 struct Lane {
     /// The last event and its kernel's site, unless the lane is blocked or idle.
     last: Option<(Spot, u32)>,
+    blocked_by: Option<Kind>,
     /// By the kernel's site and the event's.
     stretches: HashMap<(u32, u32), Stretch>,
 }
@@ -69,14 +70,20 @@ impl Stragglers {
                 stretch.longest = (time_ns, last, spot);
             }
         }
+        let kind = event.site().known_kind;
+        lane.blocked_by = match (lane.blocked_by, kind) {
+            (_, Some(Kind::WaitBegin | Kind::PollBegin | Kind::ChannelReceive)) => kind,
+            (Some(Kind::ChannelReceive), Some(Kind::SpanEnd)) => None,
+            (_, Some(Kind::WaitEnd | Kind::PollEnd | Kind::KernelEnter | Kind::KernelExit)) => None,
+            (blocked_by, _) => blocked_by,
+        };
         let pauses =
-            matches!(fact, Fact::WaitBegin(_) | Fact::PollBegin { .. } | Fact::Exit { .. })
-                || event.site().known_kind == Some(Kind::KernelYield);
+            lane.blocked_by.is_some() || matches!(kind, Some(Kind::KernelExit | Kind::KernelYield));
         lane.last = event.kernel().filter(|_| !pauses).map(|kernel| (spot, kernel.id));
     }
 
     pub(super) fn gap(&mut self, lane: table::Lane) {
-        self.0[lane].last = None;
+        (self.0[lane].last, self.0[lane].blocked_by) = (None, None);
     }
 
     pub(super) fn finish(&self, case: &Case, findings: &mut Findings) {

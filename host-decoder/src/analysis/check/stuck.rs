@@ -6,6 +6,7 @@ use super::finding::{Fault, Finding, Findings};
 use super::sync::{Blocked, SyncEvent};
 use super::{Case, deadlock};
 use crate::analysis::spot::Spot;
+use crate::analysis::table::Lane;
 use crate::export::Nanoseconds;
 
 /// A wait or poll that is open at the end.
@@ -41,37 +42,40 @@ impl Open<'_> {
 }
 
 impl Case<'_> {
-    /// A lane that may yet end a wait in this source.
+    /// That a thread holds this lane at the end, and is in no wait.
+    pub(super) fn unblocked(&self, (source, number): Lane) -> Option<String> {
+        let counts = &self.trace.recording(&self.trace.sources()[source as usize]).counts;
+        let is_held = counts.lanes.get(number as usize).is_some_and(|counts| counts.held);
+        (is_held
+            && self.sync.lanes[(source, number)].blocked.is_none()
+            && !self.coverage.is_over(source))
+        .then(|| self.at_work((source, number)))
+    }
+
+    fn at_work(&self, (source, lane): Lane) -> String {
+        let name = Spot { source, lane, ..Spot::default() }.lane_name(self.trace);
+        let place = self.sync.lanes[(source, lane)]
+            .last
+            .map(|last| format!(", last at {}", last.label(self.trace)));
+        format!("{name} was still at work{}", place.unwrap_or_default())
+    }
+
+    /// That something may yet end a wait in this source.
     fn activity(&self, source: u32) -> Option<String> {
-        let others = self.sync.lanes.iter().filter(|((other, _), _)| {
-            self.survey.run_together(*other, source) && !self.coverage.is_over(*other)
-        });
-        others.into_iter().find_map(|((other, number), lane)| {
-            let counts = &self.trace.recording(&self.trace.sources()[other as usize]).counts;
-            let is_held = counts.lanes.get(number as usize).is_some_and(|counts| counts.held);
-            let quiet_ns = lane.last.and_then(|last| self.coverage.lasted(other, last.time_ns));
-            let is_recent =
-                quiet_ns.is_some_and(|quiet_ns| quiet_ns < self.coverage.stuck_after_ns);
-            let is_at_work = is_recent || (is_held && lane.blocked.is_none());
-            let name =
-                Spot { source: other, lane: number, ..Spot::default() }.lane_name(self.trace);
-            let place = lane
-                .last
-                .filter(|_| is_at_work)
-                .map(|last| format!(", last at {}", last.label(self.trace)));
-            let hidden = || {
-                self.coverage
-                    .gap_since(other, u64::MAX)
-                    .filter(|_| self.coverage.stuck_after_ns > 0)
-            };
-            is_at_work
-                .then(|| {
-                    format!(
-                        "{name} was still at work{}, and may yet end it",
-                        place.unwrap_or_default()
-                    )
-                })
-                .or_else(hidden)
+        let Self { coverage, survey, .. } = self;
+        let may_act = |other: u32| {
+            survey.run_together(other, source)
+                && !coverage.is_over(other)
+                && coverage.stuck_after_ns > 0
+        };
+        self.sync.lanes.iter().filter(|(lane, _)| may_act(lane.0)).find_map(|(lane, state)| {
+            let quiet_ns = state.last.and_then(|last| coverage.lasted(lane.0, last.time_ns));
+            let recent = quiet_ns
+                .filter(|&quiet_ns| quiet_ns < coverage.stuck_after_ns)
+                .map(|_| self.at_work(lane));
+            let at_work =
+                recent.or_else(|| self.unblocked(lane)).map(|lane| lane + ", and may yet end it");
+            at_work.or_else(|| coverage.gap_since(lane.0, u64::MAX))
         })
     }
 }

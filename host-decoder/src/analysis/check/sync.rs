@@ -1,5 +1,7 @@
 //! Follows the threads and their sync events, for the checks that judge them at the end.
 
+use std::collections::BTreeMap;
+
 use dpa_wire::vocabulary::Class;
 use foldhash::HashMap;
 
@@ -18,8 +20,10 @@ pub(super) struct SyncEvent {
     pub signals: u64,
     pub last_signal: Option<Spot>,
     /// The threads that have signalled or declared it, in order.
-    signallers: Vec<Thread>,
-    declarers: Vec<Thread>,
+    pub signallers: Vec<Thread>,
+    pub declarers: Vec<Thread>,
+    /// How many waits on it each thread has ended.
+    pub waiters: BTreeMap<Thread, u64>,
     pub declaration: Option<Spot>,
     /// Those that have ended.
     pub waits: u64,
@@ -43,14 +47,6 @@ impl SyncEvent {
     pub(super) fn expected_from(&self, waiter: Thread) -> Vec<Thread> {
         let others = || self.declarers.iter().copied().filter(|&thread| thread != waiter).collect();
         if self.signallers.is_empty() { others() } else { self.signallers.clone() }
-    }
-
-    pub(super) fn has_one_signaller(&self) -> bool {
-        self.signallers.len() == 1
-    }
-
-    pub(super) fn has_one_declarer(&self) -> bool {
-        self.declarers.len() == 1
     }
 }
 
@@ -96,9 +92,12 @@ impl Sync {
     #[inline]
     pub(super) fn event(&mut self, survey: &Survey, spot: Spot, fact: Fact) {
         let lane = &mut self.lanes[spot.lane()];
+        // A spin may yield or log as it goes, which is no work.
+        if lane.blocked.is_some() && fact == Fact::Other {
+            return;
+        }
+        let was = lane.blocked.take();
         lane.last = Some(spot);
-        // A spin may record as it goes, but a thread that records is in no wait.
-        let was = lane.blocked.take_if(|blocked| blocked.wait.is_some() || fact != Fact::Other);
         let mut live =
             |life| entry(&mut self.threads, spot.thread()).map(|known| *known = (life, spot));
         match fact {
@@ -123,6 +122,9 @@ impl Sync {
             Fact::WaitEnd { object } => {
                 let Some(object) = entry(&mut self.objects, (spot.source, object)) else { return };
                 object.waits += 1;
+                if object.waiters.len() < MAX_SIGNALLERS {
+                    *object.waiters.entry(spot.thread()).or_default() += 1;
+                }
                 object.has_other_waits |= was.is_none();
             }
             Fact::Signal(signal) => {
@@ -153,6 +155,19 @@ impl Sync {
         };
         let lane = &mut self.lanes[(change.place.source as u32, change.place.lane)];
         lane.blocked.take_if(|blocked| !change.settings.classes.contains(class(blocked)));
+    }
+
+    /// A thread that released its lane with no exit has left too.
+    pub(super) fn finish(&mut self, trace: &Trace) {
+        for totals in trace.totals().iter().filter(|lane| lane.exact && !lane.open.is_empty()) {
+            let lane = &mut self.lanes[(totals.source as u32, totals.lane)];
+            let Some(last) = lane.last.filter(|_| lane.blocked.is_none()) else { continue };
+            if let Some(known @ (Life::Alive, _)) =
+                self.threads.get_mut(&last.thread()).filter(|(_, entry)| entry.lane == last.lane)
+            {
+                *known = (Life::Left, last);
+            }
+        }
     }
 
     pub(super) fn life(&self, thread: Thread) -> Life {

@@ -83,7 +83,7 @@ pub struct Instance {
     pub time_ns: u64,
 }
 
-/// A lane's time from the trace's first event to its last.
+/// A lane's time from the trace's first event to its last, or in a hang to the capture's end.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct LaneShare {
     pub source: u32,
@@ -289,6 +289,11 @@ impl Lanes {
         let mut timings: Vec<_> = merged.into_iter().map(timing).collect();
         timings.sort_by_key(|timing| (timing.kind, Reverse(timing.durations.total_ns)));
         timings
+    }
+
+    /// Whether the trace ends with a lane busy or waiting.
+    pub(super) fn has_open(&self) -> bool {
+        self.lanes.iter().any(|(_, lane)| matches!(lane.doing, Doing::Busy | Doing::Waiting))
     }
 
     pub(super) fn shares(&self, window: &Range<u64>) -> Vec<LaneShare> {

@@ -21,7 +21,8 @@ use super::survey::Survey;
 use super::table::PerSite;
 use super::{Input, read};
 use crate::Result;
-use crate::decode::{Item, Trace};
+use crate::capture::EndReason;
+use crate::decode::{Item, Trace, TracedSource};
 use crate::device::Classes;
 
 #[derive(Debug, Serialize)]
@@ -113,6 +114,15 @@ impl Report {
         let (posts, bytes) = (queues.posts, queues.bytes);
         let [events_per_second, posts_per_second, bytes_per_second] =
             [events, posts, bytes].map(|count| per_second(count, duration_ns));
+        // A device that had ended may have been read much later.
+        let is_cut = |traced: &&TracedSource| {
+            !matches!(
+                trace.recording(traced).end_reason,
+                Some(EndReason::Finished | EndReason::Failed)
+            )
+        };
+        let ends = trace.sources().iter().filter(is_cut).filter_map(|traced| trace.end_ns(traced));
+        let hung_until = ends.max().filter(|_| lanes.has_open()).unwrap_or(0);
         let (always, ever) = trace.classes(None);
         let report = Self {
             mode: if always == ever { always.mode() } else { "mixed" },
@@ -133,7 +143,7 @@ impl Report {
                 bytes_per_second,
             },
             timings: lanes.timings(&trace),
-            lanes: lanes.shares(&window),
+            lanes: lanes.shares(&(window.start..window.end.max(hung_until))),
             queues: queues.finish(&survey, &trace),
             sites: sites(&counts, &trace),
             critical_paths: paths.finish(&trace),

@@ -291,10 +291,9 @@ impl Paths {
                     }
                     _ => None,
                 });
-                if let Some(send) =
-                    entry(&mut self.sends, other_end.unwrap_or((spot.source, post.connection)))
-                {
-                    *send = run;
+                let (source, key) = other_end.unwrap_or((spot.source, post.connection));
+                if survey.readers(key).contains(&source) {
+                    self.sends.insert((source, key), run);
                 }
             }
             Fact::PollBegin { .. } => lane.idle = Some((run, spot)),

@@ -171,7 +171,7 @@ impl Sections<'_> {
                     label.name.clone()
                 };
                 let open = if *unfinished > 0 {
-                    format!("({} unfinished) ", number(*unfinished))
+                    format!("{} unfinished", number(*unfinished))
                 } else {
                     String::new()
                 };
@@ -180,19 +180,20 @@ impl Sections<'_> {
                 [
                     name,
                     place(label),
-                    open + &number(durations.count),
+                    number(durations.count),
                     time(durations.total_ns),
                     time(*self_ns),
                     min,
                     p50,
                     p99,
                     max,
+                    open,
                 ]
             },
         );
         self.table(
             title,
-            ["name", "where", "count", "total", "self", "min", "p50", "p99", "max"],
+            ["name", "where", "count", "total", "self", "min", "p50", "p99", "max", ""],
             2,
             rows,
         )
@@ -264,9 +265,8 @@ impl Sections<'_> {
         let mut lanes: Vec<_> = self.report.lanes.iter().collect();
         lanes.sort_by_key(|lane| Reverse(lane.busy_ns));
         let rows = lanes.iter().map(|lane| {
-            let [busy, waiting, idle, unknown] =
-                [lane.busy_ns, lane.waiting_ns, lane.idle_ns, lane.unknown_ns]
-                    .map(|part| share(part, self.report.duration_ns));
+            let parts = [lane.busy_ns, lane.waiting_ns, lane.idle_ns, lane.unknown_ns];
+            let [busy, waiting, idle, unknown] = parts.map(|part| share(part, parts.iter().sum()));
             [self.lane(lane.source, lane.lane), busy, waiting, idle, unknown]
         });
         self.table(
@@ -353,7 +353,9 @@ impl Sections<'_> {
                 lane(cause),
                 cause.label
             ),
-            None if step.kind == "start" => format!("has not entered yet, at {}", step.at.label),
+            None if step.kind == "start" => {
+                format!("is not running, until it enters at {}", step.at.label)
+            }
             None => format!("runs, longest after {} at {}", step.at.label.name, step.at.label),
         };
         let shown = &launch.steps[launch.steps.len().saturating_sub(self.top)..];

@@ -1,0 +1,62 @@
+//! What a trace lacks, so that no finding does not pass for no fault.
+
+use dpa_wire::vocabulary::Class;
+use serde::Serialize;
+
+use super::Case;
+use crate::analysis::table::MAX_ENTRIES;
+
+/// The most lanes that are named.
+const MAX_LANES: usize = 4;
+
+/// The fields' names are the JSON keys.
+#[derive(Debug, Serialize)]
+pub struct BlindSpot {
+    pub kind: &'static str,
+    pub message: String,
+}
+
+pub(super) fn all(case: &Case, unmatchable_posts: u64) -> Vec<BlindSpot> {
+    let Case { trace, coverage, sync, .. } = case;
+    let lost = trace.totals().iter().map(|lane| lane.lost).fold(0, u64::saturating_add);
+    let used = [Class::FAULT, Class::KERNEL, Class::SYNC, Class::RDMA, Class::COMPLETION];
+    let masked = Vec::from_iter(
+        used.into_iter().filter(|&class| coverage.is_masked(class)).map(Class::name),
+    );
+    let failed_claims = trace
+        .sources()
+        .iter()
+        .map(|traced| trace.recording(traced).counts.failed_claims)
+        .fold(0, u64::saturating_add);
+    let at_work = Vec::from_iter(
+        sync.lanes.iter().filter_map(|(lane, _)| case.unblocked(lane)).take(MAX_LANES),
+    );
+    let spots = [
+        ("loss", lost > 0, format!("events lost: {lost}")),
+        ("mask", !masked.is_empty(), format!("classes masked: {}", masked.join(", "))),
+        (
+            "failed-claims",
+            failed_claims > 0,
+            format!("activations that found no free lane: {failed_claims}"),
+        ),
+        (
+            "incomplete",
+            !trace.captures().iter().all(|capture| capture.is_complete()),
+            "the capture's end".to_owned(),
+        ),
+        ("at-work", !at_work.is_empty(), format!("what came next, as {}", at_work.join("; "))),
+        (
+            "unmatched-posts",
+            unmatchable_posts > 0,
+            format!(
+                "posts whose completions are not read, or whose queues lack keys of their own: {unmatchable_posts}"
+            ),
+        ),
+        ("limit", sync.is_full(), format!("objects and threads after the first {MAX_ENTRIES}")),
+    ];
+    spots
+        .into_iter()
+        .filter(|(_, applies, _)| *applies)
+        .map(|(kind, _, message)| BlindSpot { kind, message })
+        .collect()
+}
