@@ -340,6 +340,7 @@ fn patterns_that_look_alike_are_told_apart() {
         ("5", "missed-wait 2", "", ""),
         ("6", "", "missed-wait 2", ""),
         ("7", "missed-wait 2", "", ""),
+        ("9", "missed-rearm 1", "", ""),
         ("8", "", "", "unmatched-posts null"),
     ] {
         record(&sandbox, "patterns_c", Device::Native, &format!("--arg {pattern}"));

@@ -73,6 +73,11 @@ void dpa_board_kernel(void) {
         dpa_span_end(&call);
         DPA_RDMA_POST(L, 9, 0, DPA_OPCODE_WRITE, 8, 1, 0);
         break;
+    case 9: /* The host armed each queue, and one thread does not arm its own again. */
+        DPA_COMPLETION(L, rank + 1, 2, 0);
+        if (rank != 1) DPA_REARM(L, rank + 1);
+        DPA_KERNEL_EXIT(L, DPA_EXIT_RESCHEDULE);
+        return;
     default: /* Three waits in one function, of which the last takes `--arg` microseconds. */
         for (int round = 0; round < 8; round++) {
             DPA_WAIT_BEGIN(L, 1, 0, 1), DPA_WAIT_END(L, 1);

@@ -3,7 +3,7 @@
 //! Arming before the queue is drained is as good as arming after. A thread may also be woken by
 //! another queue, or by itself, so only one that never ran again is a finding.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Case;
 use super::finding::{Fault, Finding, Findings};
@@ -26,6 +26,8 @@ pub(super) struct Rearms {
     activations: PerLane<Option<Activation>>,
     /// Each queue's latest arming.
     armed: HashMap<Handle, Spot>,
+    /// The kernels that have been seen to arm. The host may have done a queue's first arming.
+    arming_kernels: HashSet<(u32, u32)>,
     /// The threads whose latest activation is suspect, with its exit.
     asleep: HashMap<Thread, Option<(Activation, Spot)>>,
 }
@@ -35,6 +37,7 @@ impl Rearms {
         Self {
             activations: PerLane::new(trace),
             armed: HashMap::default(),
+            arming_kernels: HashSet::default(),
             asleep: HashMap::default(),
         }
     }
@@ -63,7 +66,10 @@ impl Rearms {
                 activation.completion = Some((spot, (spot.source, completion.queue)));
             }
             (Fact::Rearm { queue }, activation) => {
-                activation.into_iter().for_each(|activation| activation.has_armed = true);
+                if let Some(activation) = activation {
+                    activation.has_armed = true;
+                    self.arming_kernels.insert(activation.entry.site());
+                }
                 entry(&mut self.armed, (spot.source, queue))
                     .into_iter()
                     .for_each(|armed| *armed = spot);
@@ -116,7 +122,7 @@ impl Rearms {
             let Some((finding, was_armed)) = self.describe(case.survey, (activation, exit)) else {
                 continue;
             };
-            let other_way = (!was_armed).then(|| "the queue is never armed in the trace, so the thread may be woken in another way".to_owned());
+            let other_way = (!was_armed && !self.arming_kernels.contains(&activation.entry.site())).then(|| "neither this kernel nor the queue is ever seen to arm, so the thread may be woken in another way".to_owned());
             let finding = finding
                 .unless(case.coverage.gap_since(exit.source, activation.entry.time_ns))
                 .unless(case.coverage.crash(exit.source));
