@@ -271,14 +271,17 @@ fn run_correct_kernels(device: Device, seeds: std::ops::Range<u64>) -> (u32, u32
         ];
         let lanes = random
             .u32(1..if kernel.starts_with("all") && device == Device::Native { 48 } else { 9 });
+        // An attached capture should often end while the kernel still runs.
+        let attaches = random.u32(..3) != 0;
+        let lengths = if attaches { [5, 400, 1 << 30, 1 << 30] } else { [1, 5, 40, 400] };
         let flags = format!(
             "--lanes {lanes} --arg {} --ring-size {} {} --policy {}",
-            random.choice([1, 5, 40, 400]).unwrap(),
+            random.choice(lengths).unwrap(),
             lanes << random.u32(9..18),
             random.choice(modes).unwrap(),
             random.choice(["wrap", "wrap", "wrap", "stop"]).unwrap()
         );
-        if random.u32(..3) == 0 {
+        if !attaches {
             record(&sandbox, kernel, device, &flags);
         } else {
             let words = format!("run IMAGE --no-capture {flags}");
@@ -312,7 +315,8 @@ fn correct_kernels_give_no_finding() {
         let (one, other) = (run_correct_kernels(Device::Native, 100..200), other.join().unwrap());
         (one.0 + other.0, one.1 + other.1)
     });
-    assert!(lossy >= 20 && cut >= 5, "the runs must include hard ones: {lossy} lossy, {cut} cut");
+    println!("{lossy} lossy, {cut} cut");
+    assert!(lossy >= 20 && cut >= 20, "the runs must include hard ones: {lossy} lossy, {cut} cut");
 }
 
 #[test]
