@@ -184,15 +184,7 @@ fn what_the_trace_may_have_missed_is_inconclusive() {
             DPA_KERNEL_EXIT(L, DPA_EXIT_FINISH); lane = dpa_lane_claim(dpa_board_ring(), 0); DPA_KERNEL_ENTER(L, \"k\", 0, 2);
             for (unsigned n = 1; n < 3; n++) READY(n);
             DPA_WAIT_BEGIN(L, 1, 0, 255); DPA_WAIT_END(L, 1);";
-        fs::write(
-            sandbox.path("k.c"),
-            format!("{head}\n{body}\nDPA_KERNEL_EXIT(L, DPA_EXIT_FINISH); }}\n"),
-        )
-        .unwrap();
-        let mut cc = xtask::c::compiler(Device::Native, xtask::c::Compiler::Gcc).unwrap();
-        cc.args(["-pthread", "dpa-runtime/include/dpa_trace_board.c", "-o"])
-            .args(["k", "k.c"].map(|name| sandbox.path(name)));
-        crate::sandbox::Outcome::of(&mut cc).exits(0);
+        sandbox.build_c(&format!("{head}\n{body}\nDPA_KERNEL_EXIT(L, DPA_EXIT_FINISH); }}\n"));
         sandbox.run("run k -q --lanes 1 --force -o a.dpt --ring-size 4K --policy stop").exits(0);
         check(&sandbox, "a.dpt")
     };
@@ -220,8 +212,7 @@ fn what_the_trace_may_have_missed_is_inconclusive() {
         let check = kernel(&body);
         let told = check["inconclusive"][0]["reason"].as_str();
         assert!(check["findings"] == json!([]) && check["blind_spots"] != json!([]), "{check:#}");
-        // The gap may also have taken the signal.
-        assert!(told.map_or(reason == "has a gap", |told| told.contains(reason)), "{check:#}");
+        assert!(told.is_some_and(|told| told.contains(reason)), "{check:#}");
     }
 }
 

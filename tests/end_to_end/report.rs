@@ -277,11 +277,7 @@ fn diff_compares_two_builds_and_is_a_gate_with_a_threshold() {
             for (int n = 0; n < 12; n++) {{ DPA_SPAN(&lane, \"work\"); dpa_board_sleep_us({sleep}); }}
             DPA_KERNEL_EXIT(&lane, DPA_EXIT_FINISH); }}\n"
         );
-        std::fs::write(sandbox.path("k.c"), source).unwrap();
-        let mut cc = xtask::c::compiler(Device::Native, xtask::c::Compiler::Gcc).unwrap();
-        cc.args(["-pthread", "dpa-runtime/include/dpa_trace_board.c", "-o"])
-            .args(["k", "k.c"].map(|name| sandbox.path(name)));
-        Outcome::of(&mut cc).exits(0);
+        sandbox.build_c(&source);
         sandbox.run(&format!("run k -q --lanes 1 -o {file}.dpt")).exits(0);
     }
     let diff = sandbox.run("diff a.dpt b.dpt --json").exits(1).json();

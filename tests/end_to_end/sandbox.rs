@@ -163,6 +163,14 @@ impl Sandbox {
         Process { child: child.unwrap(), stdout, stderr }
     }
 
+    /// Builds a native kernel in C as the file `k`.
+    pub fn build_c(&self, source: &str) {
+        fs::write(self.path("k.c"), source).unwrap();
+        let mut cc = xtask::c::compiler(Device::Native, xtask::c::Compiler::Gcc).unwrap();
+        cc.args(["-pthread", "dpa-runtime/include/dpa_trace_board.c", "-o"]);
+        Outcome::of(cc.args(["k", "k.c"].map(|name| self.path(name)))).exits(0);
+    }
+
     /// The entries of the devices that are listed.
     pub fn devices(&self) -> Vec<Value> {
         let entries = fs::read_dir(self.path("dpa-trace")).into_iter().flatten().flatten();

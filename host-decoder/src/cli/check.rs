@@ -4,7 +4,6 @@ use std::process::ExitCode;
 
 use dpa_trace::analysis::{Check, Finding};
 use dpa_trace::decode::Trace;
-use dpa_trace::export::Text;
 use dpa_trace::{Result, printable};
 
 use crate::args::CheckArgs;
@@ -16,10 +15,7 @@ use crate::{FOUND, print, summary};
 const SHOWN: usize = 2;
 
 pub fn run(args: &CheckArgs) -> Result<ExitCode> {
-    let text = |trace: &Trace| {
-        let images: Vec<_> = trace.sources().iter().map(|source| &*source.image).collect();
-        Text::new(&images).with_colour(print::has_colour()).with_root(std::env::current_dir().ok())
-    };
+    let text = |trace: &Trace| print::text_format(trace, print::has_colour());
     let (check, trace) =
         Check::of(&mut Reading::new(&args.captures, args.images.finder()), args.stuck_after, text)?;
     if args.json {

@@ -71,6 +71,12 @@ pub fn has_colour() -> bool {
     anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
 }
 
+/// The text of this trace's events, with paths from the current folder.
+pub fn text_format(trace: &Trace, colour: bool) -> Text {
+    let images: Vec<_> = trace.sources().iter().map(|source| &*source.image).collect();
+    Text::new(&images).with_colour(colour).with_root(std::env::current_dir().ok())
+}
+
 /// Where a trace's lines go.
 pub enum Sink {
     Stdout,
@@ -87,13 +93,10 @@ pub struct Printer {
 
 impl Printer {
     pub fn new(format: args::Format, filter: Filter, trace: &Trace, sink: Sink) -> Self {
-        let images: Vec<_> = trace.sources().iter().map(|source| &*source.image).collect();
         let colour = matches!(sink, Sink::Stdout) && has_colour();
         let format: Box<dyn Format> = match format {
             args::Format::Jsonl => Box::new(JsonLines::default()),
-            args::Format::Text => Box::new(
-                Text::new(&images).with_colour(colour).with_root(std::env::current_dir().ok()),
-            ),
+            args::Format::Text => Box::new(text_format(trace, colour)),
         };
         Self { format, filter, sink, lines: String::new(), progress: None }
     }

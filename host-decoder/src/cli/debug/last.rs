@@ -13,7 +13,7 @@ use dpa_trace::capture::{Capture, EndReason, Origin, Source, Writer};
 use dpa_trace::decode::{Item, Trace};
 use dpa_trace::device::{Boot, Ending, Snapshot};
 use dpa_trace::drain::Session;
-use dpa_trace::export::{Format, Text};
+use dpa_trace::export::Format;
 use dpa_trace::image::{Finder, Image};
 use dpa_trace::{Error, ErrorKind, Result};
 use dpa_wire::launch::MAX_HARTS;
@@ -160,8 +160,7 @@ fn show(snapshot: &mut Snapshot, image: &Path, lane: u32, count: u32) -> Result<
         .finish(snapshot, EndReason::Dumped)?;
     let mut trace =
         Trace::open(vec![Capture::from_file(file, name)?], Finder::new(&[image.to_owned()]))?;
-    let images: Vec<_> = trace.sources().iter().map(|source| &*source.image).collect();
-    let mut text = Text::new(&images).with_colour(print::has_colour());
+    let mut text = print::text_format(&trace, print::has_colour());
     let (mut heading, mut lines) = (None, VecDeque::new());
     while let Some(item) = trace.next_item()? {
         // The chunks that were not read are no loss.
