@@ -19,7 +19,7 @@ use crate::sandbox::{Outcome, Process, Sandbox, scratch, wait_until};
 
 static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
     let prefix = scratch().join("agent");
-    xtask::agent::run(&xtask::agent::Args { prefix: prefix.clone() }).unwrap();
+    xtask::agent::build_into(&prefix, xtask::build::Profile::Test).unwrap();
     prefix
 });
 

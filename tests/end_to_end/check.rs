@@ -49,13 +49,11 @@ fn all_at(findings: &Value, kind: &str, kernel: &str, text: &str) -> Vec<u64> {
     lanes
 }
 
+/// Lane by lane, since two lanes' events may swap within the error of their times.
 fn kinds(finding: &Value) -> Vec<&str> {
-    finding["events"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|event| event["kind"].as_str().unwrap())
-        .collect()
+    let mut events = Vec::from_iter(finding["events"].as_array().unwrap());
+    events.sort_by_key(|event| event["lane"].as_u64());
+    events.iter().map(|event| event["kind"].as_str().unwrap()).collect()
 }
 
 fn a_skipped_wait_is_found_from_a_crit_capture(device: Device) {

@@ -116,7 +116,7 @@ fn an_image_links_at_the_dpas_addresses_with_either_linker() {
 #[ignore = "needs QEMU: run `cargo xtask test`"]
 fn the_reference_event_stays_within_its_budget() {
     for writer in xtask::bench::WRITERS {
-        let cost = xtask::bench::measure(writer).unwrap();
+        let cost = xtask::bench::measure(&crate::sandbox::DPA_TRACE, writer).unwrap();
         // The lower limits are the bytes that must be stored: less would mean that nothing was measured.
         assert!((12.0..=50.0).contains(&cost.instructions), "{cost:?}");
         assert!((5.8..=6.5).contains(&cost.ring_bytes) && cost.file_bytes <= 6.5, "{cost:?}");

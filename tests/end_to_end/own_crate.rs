@@ -218,7 +218,7 @@ fn a_wrong_type_says_what_to_write() {
     ] {
         own.write(body);
         let mut cargo = own.kernel.command(&[]).unwrap();
-        cargo.arg("--offline").env("CARGO_TARGET_DIR", crate::sandbox::scratch().join("kernels"));
+        crate::sandbox::apart(cargo.arg("--offline"));
         Outcome::of(&mut cargo).exits(101).says(advice);
     }
 }

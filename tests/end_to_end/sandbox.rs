@@ -9,20 +9,27 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
-use xtask::build::{Device, Kernel};
+use xtask::build::{Device, Kernel, Profile};
 
-pub static DPA_TRACE: LazyLock<PathBuf> = LazyLock::new(|| xtask::build::dpa_trace().unwrap());
+pub static DPA_TRACE: LazyLock<PathBuf> = LazyLock::new(|| Profile::Test.program("dpa-trace").unwrap());
 
 /// Where these tests build and keep images, apart from a developer's own builds.
 pub fn scratch() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR"))
 }
 
+/// Keeps a build's programs out of the repository's, and shares the dependencies with those.
+pub fn apart(cargo: &mut Command) -> &mut Command {
+    cargo
+        .env("CARGO_TARGET_DIR", scratch().join("kernels"))
+        .env("CARGO_BUILD_BUILD_DIR", xtask::target_dir())
+}
+
 /// Builds with a command from [`Kernel::command`], and copies the image out before the next build.
 pub fn build(mut cargo: Command, to: &Path) {
     static BUILDING: Mutex<()> = Mutex::new(());
     let _alone = BUILDING.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-    let built = Outcome::of(cargo.env("CARGO_TARGET_DIR", scratch().join("kernels"))).exits(0);
+    let built = Outcome::of(apart(&mut cargo)).exits(0);
     // In another process: a child that this one forked meanwhile would hold the copy open for
     // writing, and so keep it from being run.
     Outcome::of(

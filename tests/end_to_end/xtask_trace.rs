@@ -8,22 +8,14 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use rustix::process::{Pid, Signal, kill_process};
-use xtask::build::{BOARD_FLAGS, Device, Kernel};
+use xtask::build::{BOARD_FLAGS, Device, Kernel, Profile};
 
 use crate::own_crate::OwnCrate;
-use crate::sandbox::{Outcome, Sandbox, wait_until};
+use crate::sandbox::{DPA_TRACE, Outcome, Sandbox, wait_until};
 
 on_both_devices!(trace_prints_the_events_ends_with_the_analyses_and_logs_each_stage);
 
-static XTASK: LazyLock<PathBuf> = LazyLock::new(|| {
-    let mut cargo = Command::new(env!("CARGO"));
-    let built = Outcome::of(cargo.current_dir(xtask::root()).args([
-        "build",
-        "--package=xtask",
-        "--message-format=json",
-    ]));
-    xtask::build::executable(&built.exits(0).stdout).unwrap()
-});
+static XTASK: LazyLock<PathBuf> = LazyLock::new(|| Profile::Test.program("xtask").unwrap());
 
 fn xtask(sandbox: &Sandbox, words: &str, own: Option<&OwnCrate>) -> Command {
     let mut command = Command::new(&*XTASK);
@@ -31,6 +23,7 @@ fn xtask(sandbox: &Sandbox, words: &str, own: Option<&OwnCrate>) -> Command {
     sandbox
         .enclose(&mut command)
         .args(words.split_whitespace())
+        .env(Profile::VARIABLE, "1")
         .env("CARGO_TARGET_DIR", xtask::target_dir());
     command.args(own.map(|_| "--manifest-path=my crate/Cargo.toml"));
     command
@@ -184,7 +177,9 @@ fn cargo_run_traces_through_the_runner() {
         .unwrap();
     let sysroot = flags.split(' ').filter(|flag| flag.starts_with("--sysroot"));
     run.envs(sysroot.map(|flag| ("CARGO_TARGET_RISCV64IMAC_UNKNOWN_NONE_ELF_RUSTFLAGS", flag)));
-    run.args(
+    assert!(config.contains("runner = \"cargo run --quiet --release --package dpa-trace -- run\""));
+    let runner = format!("target.riscv64imac-unknown-none-elf.runner = '{} run'", DPA_TRACE.display());
+    run.args(["--config", &runner]).args(
         "run --release --target riscv64imac-unknown-none-elf --package dpa-kernels --bin crash -- --lanes 2".split(' '),
     );
     assert!(Outcome::of(&mut run).exits(1).stdout.contains("1: crash::checksum (inlined)"));

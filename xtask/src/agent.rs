@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{build, shell};
+use crate::build::{self, Profile};
+use crate::shell;
 
 /// The verb's arguments.
 #[derive(clap::Args, Debug)]
@@ -17,18 +18,15 @@ pub struct Args {
 
 /// Runs the verb.
 pub fn run(args: &Args) -> Result<()> {
-    let prefix = std::path::absolute(&args.prefix)?;
-    let messages = shell::read(build::build_command().args(["--package", "dpa-trace-agent"]))?;
-    let built: Vec<PathBuf> = messages
-        .lines()
-        .filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok())
-        .filter(|message| message["target"]["name"] == "dpa_trace_agent")
-        .filter_map(|mut message| {
-            serde_json::from_value::<Vec<_>>(message["filenames"].take()).ok()
-        })
-        .flatten()
-        .filter(|path: &PathBuf| path.extension().is_some_and(|kind| kind == "a" || kind == "so"))
-        .collect();
+    build_into(&args.prefix, Profile::Release)
+}
+
+/// Builds the agent, and installs it under `prefix`.
+pub fn build_into(prefix: &Path, profile: Profile) -> Result<()> {
+    let prefix = std::path::absolute(prefix)?;
+    let messages = shell::read(&mut profile.command("dpa-trace-agent"))?;
+    let mut built = build::files(&messages, "dpa_trace_agent");
+    built.retain(|path| path.extension().is_some_and(|kind| kind == "a" || kind == "so"));
     ensure!(built.len() == 2, "cargo did not build both of the agent's libraries");
 
     let source = shell::root().join("host-decoder/agent");

@@ -30,11 +30,10 @@ pub const WRITERS: [Option<Compiler>; 3] = [None, Some(Compiler::Gcc), Some(Comp
 
 /// Runs the kernels `cost` and `flood`, or with a compiler their twins in C, on one hart with QEMU
 /// counting instructions.
-pub fn measure(compiler: Option<Compiler>) -> Result<Cost> {
-    let dpa_trace = build::dpa_trace()?;
+pub fn measure(dpa_trace: &std::path::Path, compiler: Option<Compiler>) -> Result<Cost> {
     let folder = tempfile::tempdir()?;
     let command = |verb: &str| {
-        let mut command = Command::new(&dpa_trace);
+        let mut command = Command::new(dpa_trace);
         command.arg(verb).env("XDG_CACHE_HOME", folder.path());
         command
     };
@@ -91,7 +90,8 @@ pub fn measure(compiler: Option<Compiler>) -> Result<Cost> {
 /// Runs the verb.
 pub fn run() -> Result<()> {
     tools::ensure(&[tools::QEMU])?;
-    let costs: Vec<_> = WRITERS.into_iter().map(measure).collect::<Result<_>>()?;
+    let dpa_trace = build::Profile::Release.program("dpa-trace")?;
+    let costs: Vec<_> = WRITERS.into_iter().map(|writer| measure(&dpa_trace, writer)).collect::<Result<_>>()?;
     let row = |label: &str, figure: fn(&Cost) -> f64| {
         costs.iter().fold(format!("{label:46}"), |row, cost| format!("{row}{:10.2}", figure(cost)))
     };

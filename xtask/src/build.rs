@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
+use serde_json::Value;
 
 use crate::c::{self, Compiler};
 use crate::{shell, sysroot};
@@ -13,6 +14,8 @@ use crate::{shell, sysroot};
 pub const BOARD_SCRIPT: &str = "-Clink-arg=-Tdpa-board.ld";
 /// That, and frame pointers for backtraces. `.cargo/config.toml` gives plain cargo the same.
 pub const BOARD_FLAGS: [&str; 2] = [BOARD_SCRIPT, "-Cforce-frame-pointers=yes"];
+
+const JSON: &str = "--message-format=json-render-diagnostics";
 
 /// Where a kernel runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -116,29 +119,64 @@ pub(crate) fn for_rv64(cargo: &mut Command, rustc_flags: &[&str]) -> Result<()> 
     Ok(())
 }
 
-pub(crate) fn build_command() -> Command {
+fn build_command() -> Command {
     let mut cargo = shell::cargo();
-    cargo.args(["build", "--release", "--message-format=json-render-diagnostics"]);
+    cargo.args(["build", "--release", JSON]);
     cargo
 }
 
-/// The program that cargo's JSON messages say was built.
+/// The last program that cargo's JSON messages say was built.
 pub fn executable(messages: &str) -> Result<PathBuf> {
     let executable = |line: &str| {
-        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
+        Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into())
     };
     messages.lines().rev().find_map(executable).context("cargo built no program")
 }
 
-pub(crate) fn dpa_trace_command() -> Command {
-    let mut cargo = build_command();
-    cargo.args(["--package", "dpa-trace"]);
-    cargo
+/// The files that cargo's JSON messages name for a target, apart from its tests.
+pub(crate) fn files(messages: &str, target: &str) -> Vec<PathBuf> {
+    messages
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .filter(|message| message["target"]["name"] == target)
+        .filter(|message| message["profile"]["test"] == false)
+        .filter_map(|mut message| serde_json::from_value::<Vec<_>>(message["filenames"].take()).ok())
+        .flatten()
+        .collect()
 }
 
-/// Builds the `dpa-trace` command, and returns it.
-pub fn dpa_trace() -> Result<PathBuf> {
-    executable(&shell::read(&mut dpa_trace_command())?)
+/// How the host's programs and libraries are built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Profile {
+    /// As users have them.
+    Release,
+    /// With the tests, and so with overflow checks and no second build of any dependency.
+    Test,
+}
+
+impl Profile {
+    /// The variable by which the tests ask an xtask for [`Self::Test`].
+    pub const VARIABLE: &str = "XTASK_TEST_PROFILE";
+
+    pub(crate) fn of_environment() -> Self {
+        if std::env::var_os(Self::VARIABLE).is_some() { Self::Test } else { Self::Release }
+    }
+
+    pub(crate) fn command(self, package: &str) -> Command {
+        let mut cargo = shell::cargo();
+        match self {
+            Self::Release => cargo.args(["build", JSON, "--release", "--package", package]),
+            Self::Test => cargo.args(["build", JSON, "--workspace", "--all-targets"]),
+        };
+        cargo
+    }
+
+    /// Builds the program of a package that has its name, and returns it.
+    pub fn program(self, name: &str) -> Result<PathBuf> {
+        let messages = shell::read(&mut self.command(name))?;
+        let mut programs = files(&messages, name).into_iter();
+        programs.find(|path| path.ends_with(name)).with_context(|| format!("cargo built no {name}"))
+    }
 }
 
 /// Runs the verb.

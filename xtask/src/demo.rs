@@ -4,12 +4,13 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::build::{self, Kernel};
+use crate::build::{Kernel, Profile};
 use crate::shell;
 
 /// Runs the verb.
 pub fn run() -> Result<()> {
-    let (dpa_trace, capture) = (build::dpa_trace()?, shell::target_dir().join("demo.dpt"));
+    let dpa_trace = Profile::of_environment().program("dpa-trace")?;
+    let capture = shell::target_dir().join("demo.dpt");
     let command = |verb: &str, flags: &str| {
         let mut command = Command::new(shell::near(&dpa_trace));
         command.arg(verb).args(flags.split_whitespace()).arg(shell::near(&capture));

@@ -256,13 +256,14 @@ impl<'a> Run<'a> {
         let compiler = self.args.kernel.c_command(image)?;
         let mut kernel = self.args.kernel.command(&BOARD_FLAGS)?;
         let _status = Status::show("building…");
-        let mut built = |command: &mut Command| {
+        let mut built = |command: &mut Command, name: &str| {
             let outcome = log.run(command.arg("--quiet"), None)?;
-            let program = build::executable(&io::read_to_string(&outcome.stdout)?).ok();
+            let files = build::files(&io::read_to_string(&outcome.stdout)?, name);
+            let program = files.into_iter().find(|path| path.ends_with(name));
             anyhow::Ok((program.filter(|_| outcome.status.success()), outcome))
         };
         let link = self.artifacts.join("dpa-trace");
-        match built(&mut build::dpa_trace_command())? {
+        match built(&mut build::Profile::of_environment().command("dpa-trace"), "dpa-trace")? {
             (Some(program), _) if !link.is_symlink() => std::os::unix::fs::symlink(program, link)?,
             (Some(_), _) => {}
             (None, outcome) => return Ok(outcome),
@@ -270,7 +271,7 @@ impl<'a> Run<'a> {
         if let Some(mut compiler) = compiler {
             return log.run(&mut compiler, None);
         }
-        let (program, outcome) = built(&mut kernel)?;
+        let (program, outcome) = built(&mut kernel, &self.args.kernel.name)?;
         // A copy, so that this run can be decoded and run again after the next build.
         program.map(|program| fs::copy(program, image)).transpose()?;
         Ok(outcome)

@@ -57,6 +57,6 @@ fn kernel(thread: &Thread) {
         expected += peer as u64 + 1;
     }
     event!(&lane, "result", sum: u64, expected: u64);
-    SUMMED.add(u64::from(rank == 0));
     kernel_exit!(&lane, Exit::Finish);
+    SUMMED.add(u64::from(rank == 0));
 }
