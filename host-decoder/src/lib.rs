@@ -1,8 +1,8 @@
 //! The host half of dpa-trace: pulls a ring into a capture, checks the image, and decodes.
 //!
 //! ```text
-//! device ──▶ drain ──▶ capture ──▶ decode ──▶ export
-//!                        image ──▶          └▶ analysis
+//! device ──▶ drain ──▶ capture ──▶ decode ──▶ format ──▶ analysis ──▶ export ──▶ view
+//!                        image ──▶          └▶ rewrite
 //! ```
 //!
 //! Each stage knows only those before it, and none prints. Items that this documentation hides serve
@@ -23,6 +23,9 @@
 //! # Ok::<(), dpa_trace::Error>(())
 //! ```
 
+// Some of the decoder's parts serve only the modules that the command needs.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod analysis;
@@ -35,9 +38,18 @@ pub mod device;
 mod digest;
 pub mod drain;
 mod error;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod export;
+pub mod format;
 pub mod image;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod rewrite;
 mod text;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod view;
 
 pub use digest::Digest;
 pub use error::{Error, ErrorKind, Result, Topic};

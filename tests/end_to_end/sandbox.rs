@@ -11,7 +11,8 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use xtask::build::{Device, Kernel, Profile};
 
-pub static DPA_TRACE: LazyLock<PathBuf> = LazyLock::new(|| Profile::Test.program("dpa-trace").unwrap());
+pub static DPA_TRACE: LazyLock<PathBuf> =
+    LazyLock::new(|| Profile::Test.program("dpa-trace").unwrap());
 
 /// Where these tests build and keep images, apart from a developer's own builds.
 pub fn scratch() -> &'static Path {

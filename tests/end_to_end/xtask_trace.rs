@@ -178,7 +178,8 @@ fn cargo_run_traces_through_the_runner() {
     let sysroot = flags.split(' ').filter(|flag| flag.starts_with("--sysroot"));
     run.envs(sysroot.map(|flag| ("CARGO_TARGET_RISCV64IMAC_UNKNOWN_NONE_ELF_RUSTFLAGS", flag)));
     assert!(config.contains("runner = \"cargo run --quiet --release --package dpa-trace -- run\""));
-    let runner = format!("target.riscv64imac-unknown-none-elf.runner = '{} run'", DPA_TRACE.display());
+    let runner =
+        format!("target.riscv64imac-unknown-none-elf.runner = '{} run'", DPA_TRACE.display());
     run.args(["--config", &runner]).args(
         "run --release --target riscv64imac-unknown-none-elf --package dpa-kernels --bin crash -- --lanes 2".split(' '),
     );

@@ -6,7 +6,7 @@ use dpa_trace::capture::{Capture, EndReason, Limit, Origin, Segments, Writer};
 use dpa_trace::decode::{Cause, Item, Trace};
 use dpa_trace::device::Ending;
 use dpa_trace::drain::Session;
-use dpa_trace::export::{Format, JsonLines};
+use dpa_trace::format::{Format, JsonLines};
 use dpa_trace::image::Finder;
 use serde_json::Value;
 

@@ -12,7 +12,7 @@ use dpa_trace::capture::{Capture, EndReason, Origin, Writer};
 use dpa_trace::decode::{Item, LaneTotals, Trace};
 use dpa_trace::device::{Device, Ending, Layout, NewRing, Settings};
 use dpa_trace::drain::Session;
-use dpa_trace::export::{Format, JsonLines};
+use dpa_trace::format::{Format, JsonLines};
 use dpa_trace::image::{Finder, Image};
 use serde_json::Value;
 
@@ -225,6 +225,7 @@ pub fn open(capture: &[u8]) -> Result<Trace> {
 pub fn decode(capture: &[u8]) -> Result<Decoded> {
     let mut trace = open(capture)?;
     let (mut lines, mut changes, mut time) = (String::new(), Vec::new(), 0);
+    let mut format = JsonLines::default();
     let mut next_seq = std::collections::HashMap::new();
     while let Some(item) = trace.next_item()? {
         let place = item.place();
@@ -236,7 +237,7 @@ pub fn decode(capture: &[u8]) -> Result<Decoded> {
             Item::Gap(gap) => *seq += gap.lost,
             _ => *seq += 1,
         }
-        JsonLines::default().write(&item, &mut lines).unwrap();
+        format.write(&item, &mut lines).unwrap();
     }
     let totals = trace.totals();
     assert!(totals.iter().all(|lane| lane.emitted == lane.events + lane.lost));

@@ -91,7 +91,8 @@ pub fn measure(dpa_trace: &std::path::Path, compiler: Option<Compiler>) -> Resul
 pub fn run() -> Result<()> {
     tools::ensure(&[tools::QEMU])?;
     let dpa_trace = build::Profile::Release.program("dpa-trace")?;
-    let costs: Vec<_> = WRITERS.into_iter().map(|writer| measure(&dpa_trace, writer)).collect::<Result<_>>()?;
+    let costs: Vec<_> =
+        WRITERS.into_iter().map(|writer| measure(&dpa_trace, writer)).collect::<Result<_>>()?;
     let row = |label: &str, figure: fn(&Cost) -> f64| {
         costs.iter().fold(format!("{label:46}"), |row, cost| format!("{row}{:10.2}", figure(cost)))
     };

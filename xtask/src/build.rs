@@ -127,9 +127,8 @@ fn build_command() -> Command {
 
 /// The last program that cargo's JSON messages say was built.
 pub fn executable(messages: &str) -> Result<PathBuf> {
-    let executable = |line: &str| {
-        Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into())
-    };
+    let executable =
+        |line: &str| Some(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?.into());
     messages.lines().rev().find_map(executable).context("cargo built no program")
 }
 
@@ -140,7 +139,9 @@ pub(crate) fn files(messages: &str, target: &str) -> Vec<PathBuf> {
         .filter_map(|line| serde_json::from_str::<Value>(line).ok())
         .filter(|message| message["target"]["name"] == target)
         .filter(|message| message["profile"]["test"] == false)
-        .filter_map(|mut message| serde_json::from_value::<Vec<_>>(message["filenames"].take()).ok())
+        .filter_map(|mut message| {
+            serde_json::from_value::<Vec<_>>(message["filenames"].take()).ok()
+        })
         .flatten()
         .collect()
 }

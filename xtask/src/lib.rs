@@ -5,6 +5,7 @@ pub mod agent;
 pub mod bench;
 pub mod build;
 pub mod c;
+pub mod consumers;
 pub mod demo;
 mod shell;
 mod stage;

@@ -6,8 +6,8 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 
 use crate::build::{self, BOARD_FLAGS};
-use crate::tools::{self, BINUTILS, CLANG, GCC, GDB, LLD, PKG_CONFIG, QEMU};
-use crate::{shell, sysroot};
+use crate::tools::{self, BINUTILS, CHROMIUM, CLANG, GCC, GDB, LLD, NPM, PKG_CONFIG, PYTHON, QEMU};
+use crate::{consumers, shell, sysroot};
 
 /// The host may be a BlueField's own cores.
 const ARM: &str = "aarch64-unknown-linux-gnu";
@@ -16,7 +16,10 @@ const ARM: &str = "aarch64-unknown-linux-gnu";
 pub fn run() -> Result<()> {
     tools::ensure_component("fmt", "rustfmt")?;
     tools::ensure_component("clippy", "clippy")?;
-    tools::ensure(&[QEMU, BINUTILS, GCC, CLANG, LLD, GDB, PKG_CONFIG])?;
+    tools::ensure(&[QEMU, BINUTILS, GCC, CLANG, LLD, GDB, PKG_CONFIG, CHROMIUM, NPM, PYTHON])?;
+    // A test could not ask first.
+    consumers::python()?;
+    consumers::trace_processor()?;
 
     let mut failed = Vec::new();
     for (name, mut command) in checks()? {
@@ -72,6 +75,10 @@ fn checks() -> Result<Vec<(String, Command)>> {
     } else {
         eprintln!("warning: rustup cannot add {ARM}, so the host's code is NOT checked for it");
     }
+
+    let mut tsc = Command::new(consumers::node_modules()?.join(".bin/tsc"));
+    tsc.arg("--project").arg(shell::root().join("host-decoder/src/view/page"));
+    checks.push(("tsc".to_owned(), tsc));
 
     let mut doc = cargo("doc --locked --workspace --no-deps --lib");
     doc.env("RUSTDOCFLAGS", "--deny warnings");

@@ -22,6 +22,9 @@ pub const GCC: Tool =
 pub const CLANG: Tool = Tool { program: "clang", packages: &["clang"] };
 pub const GDB: Tool = Tool { program: "gdb-multiarch", packages: &["gdb-multiarch"] };
 pub const LLD: Tool = Tool { program: "ld.lld", packages: &["lld"] };
+pub const CHROMIUM: Tool = Tool { program: "chromium", packages: &["chromium"] };
+pub const NPM: Tool = Tool { program: "npm", packages: &["npm"] };
+pub const PYTHON: Tool = Tool { program: "python3", packages: &["python3-venv"] };
 pub const PKG_CONFIG: Tool = Tool { program: "pkg-config", packages: &["pkg-config"] };
 
 /// Says what is about to be installed, and on a terminal asks first.

@@ -143,6 +143,21 @@ kinds! {
 }
 
 impl Kind {
+    /// How many fields a site of this kind has before the user's.
+    pub const fn own_fields(self) -> usize {
+        use Kind::*;
+        match self {
+            Error | KernelYield | Event | SpanBegin | SpanEnd => 0,
+            Dropped | KernelExit | Notify | WaitEnd | ChannelReceive | PollBegin | Rearm
+            | Counter | FlowBegin | FlowEnd => 1,
+            Anchor | ChannelSend | PollEnd | Acknowledge | Log => 2,
+            KernelEnter | Declare | WaitBegin | Signal | RemoteSignal | Completion => 3,
+            Panic | Trap | CompletionError => 4,
+            Context => 5,
+            RdmaPost => 6,
+        }
+    }
+
     /// Whether a frame of this kind adds one to the lane's span depth.
     pub const fn opens_span(self) -> bool {
         matches!(self, Self::SpanBegin | Self::ChannelSend | Self::ChannelReceive)

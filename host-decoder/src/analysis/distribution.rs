@@ -25,7 +25,7 @@ pub struct Bar {
 }
 
 impl Distribution {
-    pub(super) fn record(&mut self, duration_ns: u64) {
+    pub(crate) fn record(&mut self, duration_ns: u64) {
         self.widen(1, duration_ns, duration_ns, duration_ns);
         self.count_at(duration_ns, 1);
     }

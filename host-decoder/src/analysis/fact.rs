@@ -113,11 +113,14 @@ struct Fields<'a> {
     numbers: [u64; 6],
     /// The one that is shown by name.
     name: &'a str,
+    /// Whether a redaction has removed any.
+    is_redacted: bool,
 }
 
 impl<'a> Fields<'a> {
     fn of(event: &Event<'a>) -> Self {
         let (mut numbers, mut name) = ([0; 6], None);
+        let is_redacted = event.site().lacks_own_fields;
         for (number, found) in numbers.iter_mut().zip(event.fields()) {
             match found.value {
                 Value::Unsigned(value) => *number = value as u64,
@@ -125,7 +128,7 @@ impl<'a> Fields<'a> {
                 _ => {}
             }
         }
-        Self { numbers, name: name.unwrap_or("") }
+        Self { numbers, name: name.unwrap_or(""), is_redacted }
     }
 }
 
@@ -144,10 +147,12 @@ impl Fact {
 
     /// `docs/formats.md` has the order of each kind's fields.
     fn with_fields(kind: Kind, fields: &Fields) -> Self {
-        let Fields { numbers: [first, second, third, fourth, fifth, sixth], name } = *fields;
+        let Fields { numbers: [first, second, third, fourth, fifth, sixth], name, .. } = *fields;
         match kind {
             Kind::KernelEnter => Self::Enter { threads: second, launch: third },
             Kind::KernelExit => Self::Exit { reschedules: name == "reschedule" },
+            Kind::Error => Self::Error,
+            _ if fields.is_redacted => Self::Other,
             Kind::Declare => {
                 Self::Declare { handle: first, object: Object::named(name), key: third }
             }
@@ -180,9 +185,13 @@ impl Fact {
             }),
             Kind::Rearm => Self::Rearm { queue: first },
             Kind::ChannelSend | Kind::ChannelReceive | Kind::Notify => Self::Message,
-            Kind::Error => Self::Error,
             _ => Self::Other,
         }
+    }
+
+    #[inline]
+    pub(super) fn is_other(&self) -> bool {
+        matches!(self, Self::Other)
     }
 
     pub(super) fn communicates(self) -> bool {

@@ -3,6 +3,7 @@
 //! Each analysis reads the trace in time order. It keeps state for each lane, site and object, and
 //! none for each event. None prints.
 
+mod arrows;
 mod check;
 mod diff;
 mod distribution;
@@ -10,19 +11,26 @@ mod fact;
 mod pairs;
 mod report;
 mod spot;
+mod stack;
 mod survey;
 mod table;
 
+pub(crate) use self::arrows::{Arrows, Ends};
 pub use self::check::{Check, Fault, Finding};
 pub use self::diff::{Diff, Difference, Key, Presence, Verdict};
 pub use self::distribution::{Bar, Distribution};
 pub use self::report::{Instance, LaneShare, Launch, QueueSide, Report, Step, Timing, Topic};
+pub(crate) use self::spot::Spot;
 pub use self::spot::{Label, Moment};
+pub(crate) use self::stack::{Closing, Ending, Role, Stack};
 use crate::Result;
 use crate::decode::{Item, Trace};
 
+/// How long nothing must happen before a wait counts as stuck, unless the user says.
+pub const STUCK_AFTER: std::time::Duration = std::time::Duration::from_millis(500);
+
 /// Items between two calls for progress.
-const STEP: u32 = 1 << 14;
+const STEP: u32 = 1 << 16;
 
 /// Captures that can be read more than once.
 pub trait Input {
@@ -34,17 +42,20 @@ pub trait Input {
 }
 
 /// Passes each item to `take`, until that says that it has seen enough.
-fn read(
+pub(crate) fn read(
     input: &mut dyn Input,
     trace: &mut Trace,
     mut take: impl FnMut(&Item) -> bool,
 ) -> Result<()> {
-    let mut steps = 0;
-    while trace.next_item()?.is_some_and(|item| take(&item)) {
-        steps = (steps + 1) % STEP;
-        if steps == 0 {
-            input.progress(trace.bytes_read());
-        }
+    let mut wants_more = true;
+    while wants_more {
+        let mut steps = 0;
+        trace.read_until(u64::MAX, |item| {
+            (wants_more, steps) = (take(item), steps + 1);
+            wants_more && steps < STEP
+        })?;
+        wants_more &= steps == STEP;
+        input.progress(trace.bytes_read());
     }
     Ok(())
 }

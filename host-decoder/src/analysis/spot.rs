@@ -10,7 +10,7 @@ use crate::image::Site;
 
 /// Enough to find an event again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Spot {
+pub(crate) struct Spot {
     pub time_ns: u64,
     pub source: u32,
     pub lane: u32,
@@ -23,7 +23,7 @@ pub(super) struct Spot {
 pub(super) type Thread = (u32, u32);
 
 impl Spot {
-    pub(super) fn of(event: &Event) -> Self {
+    pub(crate) fn of(event: &Event) -> Self {
         let place = event.place();
         let (source, thread, site) = (place.source as u32, event.thread(), event.site().id);
         Self { time_ns: place.time_ns, source, lane: place.lane, seq: place.seq, thread, site }
@@ -45,7 +45,7 @@ impl Spot {
         Label::of(trace, self.site())
     }
 
-    pub(super) fn moment(self, trace: &Trace) -> Moment {
+    pub(crate) fn moment(self, trace: &Trace) -> Moment {
         let Self { source, lane, thread, seq, time_ns, .. } = self;
         Moment { source, lane, thread, seq, time_ns, label: self.label(trace) }
     }
@@ -74,7 +74,7 @@ impl Label {
         Self { name: site.name.clone(), function, file, line: location.line }
     }
 
-    pub(super) fn of(trace: &Trace, (source, site): (u32, u32)) -> Self {
+    pub(crate) fn of(trace: &Trace, (source, site): (u32, u32)) -> Self {
         let site = trace.sources()[source as usize].site(site);
         site.map(|site| Self::new(site, site.into())).unwrap_or_default()
     }

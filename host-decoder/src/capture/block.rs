@@ -19,6 +19,7 @@ pub(super) const END: u16 = 6;
 pub(super) const MARKS: u16 = 7;
 pub(super) const OBJECTS: u16 = 8;
 pub(super) const SEGMENT: u16 = 9;
+pub(super) const RESUME: u16 = 10;
 
 /// What a header's last four bytes must hold: the CRC-32 of the others.
 fn seal(header: &impl Pod) -> u32 {

@@ -4,6 +4,7 @@
 
 mod block;
 mod budget;
+mod derived;
 mod parts;
 mod piece;
 mod reader;
@@ -15,7 +16,8 @@ mod writer;
 pub(crate) use self::block::BlockRef;
 pub use self::block::VERSION;
 pub use self::budget::Limit;
-pub(crate) use self::piece::Piece;
+pub use self::derived::{Part, Redaction};
+pub(crate) use self::piece::{Hole, Piece};
 pub use self::reader::{Capture, Recording};
 pub use self::records::{Counts, EndReason, LaneCounts, Origin, Source};
 #[doc(hidden)]

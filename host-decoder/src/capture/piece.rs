@@ -44,3 +44,23 @@ impl<'a> Piece<'a> {
         Some((Self { sequence, start, bytes }, rest))
     }
 }
+
+/// Stands in a copy where the original had lost bytes, so that the gap keeps its cause.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Hole {
+    Damaged = 1,
+    Evicted = 2,
+}
+
+impl Hole {
+    pub(crate) fn of(piece: Piece) -> Option<Self> {
+        let is_hole = piece.sequence == u64::MAX && piece.bytes.is_empty();
+        [Self::Damaged, Self::Evicted]
+            .into_iter()
+            .find(|&hole| is_hole && hole as u32 == piece.start)
+    }
+
+    pub(crate) fn piece<'a>(self) -> Piece<'a> {
+        Piece { sequence: u64::MAX, start: self as u32, bytes: &[] }
+    }
+}

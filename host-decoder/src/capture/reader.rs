@@ -6,6 +6,7 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::block::{self, BlockHeader, BlockRef, FILE_HEADER, FileHeader, MAGIC, VERSION};
 use super::parts::Parts;
@@ -37,9 +38,21 @@ pub struct Recording {
     /// The first and the last pair of clocks.
     pub(crate) clock_pairs: Option<(ClockPair, ClockPair)>,
     pub(crate) lanes: BTreeMap<u32, Vec<BlockRef>>,
+    /// In a part of a split, the state in which each lane starts.
+    pub(crate) resumes: BTreeMap<u32, (BlockRef, Vec<u8>)>,
 }
 
 impl Recording {
+    /// A part of a split is described again once its end is known.
+    fn describe(&mut self, source: Source) {
+        if let Some(part) = &source.part {
+            self.first_mark_ns = part.first_mark_ns;
+            self.source = Some(source);
+        } else {
+            self.source.get_or_insert(source);
+        }
+    }
+
     /// The earliest pair of clocks, if the device gave any.
     pub fn first_clock_pair(&self) -> Option<ClockPair> {
         self.clock_pairs.map(|(first, _)| first)
@@ -66,7 +79,10 @@ pub struct Capture {
     /// How many of the next blocks only repeat what the segment before has said.
     repeated: u64,
     recordings: BTreeMap<u16, Recording>,
-    damage: Vec<Range<u64>>,
+    /// The damaged ranges in which no block could be found.
+    unframed: Vec<Range<u64>>,
+    /// Those, and all that lanes have found in their blocks, on any thread.
+    damage: Mutex<Vec<Range<u64>>>,
 }
 
 impl Capture {
@@ -115,7 +131,14 @@ impl Capture {
 
         let parts = Parts::new(file, name).map_err(|cause| Error::file("read", name, cause))?;
         let (name, recordings) = (name.to_owned(), BTreeMap::new());
-        let mut capture = Self { parts, name, repeated: 0, recordings, damage: Vec::new() };
+        let mut capture = Self {
+            parts,
+            name,
+            repeated: 0,
+            recordings,
+            unframed: Vec::new(),
+            damage: Mutex::default(),
+        };
         if !header.is_intact() {
             capture.note_damage(0..FILE_HEADER);
         }
@@ -166,18 +189,19 @@ impl Capture {
     }
 
     /// The byte ranges found damaged so far, in order. Chunks are checked as they are decoded.
-    pub fn damage(&self) -> &[Range<u64>] {
-        &self.damage
+    pub fn damage(&self) -> Vec<Range<u64>> {
+        self.lock_damage().clone()
+    }
+
+    fn lock_damage(&self) -> MutexGuard<'_, Vec<Range<u64>>> {
+        self.damage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Checks the blocks of chunks without decoding them, to complete [`Self::damage`].
-    pub fn check_chunks(&mut self) -> Result<()> {
-        let blocks: Vec<_> = self
-            .recordings()
-            .flat_map(|recording| recording.lanes.values().flatten().copied())
-            .collect();
+    pub fn check_chunks(&self) -> Result<()> {
+        let mut blocks = self.recordings().flat_map(|recording| recording.lanes.values().flatten());
         let mut payload = Vec::new();
-        blocks.into_iter().try_for_each(|block| self.read(block, &mut payload).map(drop))
+        blocks.try_for_each(|&block| self.read(block, &mut payload).map(drop))
     }
 
     pub(crate) fn numbered_recordings(&self) -> &BTreeMap<u16, Recording> {
@@ -194,6 +218,7 @@ impl Capture {
             match found {
                 Found::Damage(range) => {
                     self.repeated = 0;
+                    self.unframed.push(range.clone());
                     self.note_damage(range);
                 }
                 Found::Block(header, block) if header.kind == block::SEGMENT => {
@@ -226,15 +251,14 @@ impl Capture {
 
     /// Gives `None` for a payload that does not parse.
     fn take_record(&mut self, header: &BlockHeader, at: BlockRef, payload: &[u8]) -> Option<()> {
-        if !(block::SOURCE..=block::OBJECTS).contains(&header.kind) {
+        if !(block::SOURCE..=block::RESUME).contains(&header.kind) {
             // A later version's.
             return Some(());
         }
         let recording = self.recordings.entry(header.source).or_default();
         match header.kind {
-            block::SOURCE => {
-                recording.source.get_or_insert(serde_json::from_slice(payload).ok()?);
-            }
+            block::SOURCE => recording.describe(serde_json::from_slice(payload).ok()?),
+            block::RESUME => drop(recording.resumes.insert(header.lane, (at, payload.to_vec()))),
             block::SETTINGS => recording.settings.push(serde_json::from_slice(payload).ok()?),
             block::COUNTS => recording.counts = postcard::from_bytes(payload).ok()?,
             block::CLOCK => {
@@ -252,7 +276,7 @@ impl Capture {
             _ => {
                 let end: End = serde_json::from_slice(payload).ok()?;
                 (recording.end_reason, recording.ended_ns) = (Some(end.reason), end.ended_ns);
-                recording.source.get_or_insert(end.source);
+                recording.describe(end.source);
                 recording.counts = end.counts;
             }
         }
@@ -260,7 +284,7 @@ impl Capture {
     }
 
     /// Reads a block's payload, and says whether it is intact.
-    pub(crate) fn read(&mut self, block: BlockRef, payload: &mut Vec<u8>) -> Result<bool> {
+    pub(crate) fn read(&self, block: BlockRef, payload: &mut Vec<u8>) -> Result<bool> {
         payload.resize(block.length as usize, 0);
         self.parts.read(block.payload(), payload).map_err(|cause| self.unreadable(cause))?;
         let intact = crc32fast::hash(payload) == block.checksum;
@@ -270,19 +294,21 @@ impl Capture {
         Ok(intact)
     }
 
-    pub(crate) fn is_damaged(&self, range: Range<u64>) -> bool {
-        let first = self.damage.partition_point(|damage| damage.end <= range.start);
-        self.damage.get(first).is_some_and(|damage| damage.start < range.end)
+    /// Whether a block may lie between these offsets whose header is damaged.
+    pub(crate) fn may_hide_a_block(&self, between: Range<u64>) -> bool {
+        let first = self.unframed.partition_point(|damage| damage.end <= between.start);
+        self.unframed.get(first).is_some_and(|damage| damage.start < between.end)
     }
 
     /// Adds a range, joining it with those that it touches.
-    pub(crate) fn note_damage(&mut self, range: Range<u64>) {
-        let first = self.damage.partition_point(|other| other.end < range.start);
-        let past = self.damage.partition_point(|other| other.start <= range.end);
-        let joined = self.damage[first..past]
+    pub(crate) fn note_damage(&self, range: Range<u64>) {
+        let mut damage = self.lock_damage();
+        let first = damage.partition_point(|other| other.end < range.start);
+        let past = damage.partition_point(|other| other.start <= range.end);
+        let joined = damage[first..past]
             .iter()
             .fold(range, |all, other| all.start.min(other.start)..all.end.max(other.end));
-        self.damage.splice(first..past, [joined]);
+        damage.splice(first..past, [joined]);
     }
 
     fn unreadable(&self, cause: io::Error) -> Error {

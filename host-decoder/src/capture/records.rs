@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Part, Redaction};
 use crate::device::{Boot, Ending, Listing};
 
 /// Where a capture was made.
@@ -27,6 +28,17 @@ pub struct Origin {
 }
 
 impl Origin {
+    /// Such as `mlx5_0 on node1, process 4242, rank 3`.
+    pub(crate) fn title(&self) -> String {
+        let parts = [
+            self.host.as_ref().map(|host| format!(" on {host}")),
+            self.process.map(|process| format!(", process {process}")),
+            self.rank.map(|rank| format!(", rank {rank}")),
+        ];
+        self.device.as_deref().unwrap_or("device").to_owned()
+            + &String::from_iter(parts.into_iter().flatten())
+    }
+
     /// A device of this name and kind, reached from this host.
     pub fn here(device: &str, kind: &str) -> Self {
         Self {
@@ -65,13 +77,27 @@ pub struct Source {
     /// The configuration that it was captured with.
     #[serde(default)]
     pub config: Option<serde_json::Value>,
+    /// Set in a file of a split.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+    /// Set in a redacted copy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub redaction: Option<Redaction>,
 }
 
 impl Source {
     /// A source that this version captures.
     pub fn new(boot: Boot, origin: Origin) -> Self {
         let tool_version = env!("CARGO_PKG_VERSION").to_owned();
-        Self { boot, origin, tool_version, began_ns: Some(crate::device::unix_ns()), config: None }
+        Self {
+            boot,
+            origin,
+            tool_version,
+            began_ns: Some(crate::device::unix_ns()),
+            config: None,
+            part: None,
+            redaction: None,
+        }
     }
 }
 

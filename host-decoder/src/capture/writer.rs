@@ -23,8 +23,10 @@ pub(crate) enum Record<'a> {
     Clock(ClockPair),
     Marks(&'a [HostMark]),
     Objects(&'a [HostObject]),
+    /// A lane, and the decoder's state before the lane's first piece, as JSON.
+    Resume(u32, &'a [u8]),
     /// With its time, in nanoseconds since 1970.
-    End(EndReason, &'a Source, &'a Counts, u64),
+    End(EndReason, &'a Source, &'a Counts, Option<u64>),
 }
 
 impl Record<'_> {
@@ -40,9 +42,10 @@ impl Record<'_> {
             Self::Clock(pair) => (block::CLOCK, compact(&pair)?),
             Self::Marks(marks) => (block::MARKS, compact(marks)?),
             Self::Objects(objects) => (block::OBJECTS, json(objects)?),
+            Self::Resume(_, state) => (block::RESUME, state.to_vec()),
             Self::End(reason, source, counts, ended_ns) => {
                 let (source, counts) = (source.clone(), counts.clone());
-                (block::END, json(&End { reason, source, counts, ended_ns: Some(ended_ns) })?)
+                (block::END, json(&End { reason, source, counts, ended_ns })?)
             }
         })
     }
@@ -86,6 +89,8 @@ pub struct Writer {
     payload: Vec<u8>,
     budget: Option<Budget>,
     is_full: bool,
+    /// The bytes of its blocks.
+    pub(crate) written: u64,
 }
 
 impl Writer {
@@ -102,8 +107,14 @@ impl Writer {
     ) -> Result<Self> {
         let out = BufWriter::with_capacity(1 << 18, Box::new(out) as Box<dyn Segmented>);
         let budget = limit.map(|limit| random_id().map(|id| Budget::new(limit, id))).transpose()?;
-        let mut writer =
-            Self { out, name: name.to_owned(), payload: Vec::new(), budget, is_full: false };
+        let mut writer = Self {
+            out,
+            name: name.to_owned(),
+            payload: Vec::new(),
+            budget,
+            is_full: false,
+            written: 0,
+        };
         let written = writer.start(&[]).and_then(|start| writer.out.write_all(&start));
         writer.check(written)?;
         writer.flush()?;
@@ -165,7 +176,7 @@ impl Writer {
             return Ok(());
         }
         self.payload = payload;
-        self.write_block(kind, source, 0)
+        self.write_block(kind, source, if let Record::Resume(lane, _) = record { lane } else { 0 })
     }
 
     /// Writes consecutive pieces of one lane.
@@ -208,6 +219,7 @@ impl Writer {
         if let Some(budget) = &mut self.budget {
             budget.note_block(kind, [header, &self.payload]);
         }
+        self.written += (header.len() + self.payload.len()) as u64;
         self.payload.clear();
         self.check(written)
     }

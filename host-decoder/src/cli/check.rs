@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use dpa_trace::analysis::{Check, Finding};
+use dpa_trace::analysis::{Check, Finding, STUCK_AFTER};
 use dpa_trace::decode::Trace;
 use dpa_trace::{Result, printable};
 
@@ -16,8 +16,11 @@ const SHOWN: usize = 2;
 
 pub fn run(args: &CheckArgs) -> Result<ExitCode> {
     let text = |trace: &Trace| print::text_format(trace, print::has_colour());
-    let (check, trace) =
-        Check::of(&mut Reading::new(&args.captures, args.images.finder()), args.stuck_after, text)?;
+    let (check, trace) = Check::of(
+        &mut Reading::new(&args.captures, args.images.finder()),
+        args.stuck_after.unwrap_or(STUCK_AFTER),
+        text,
+    )?;
     if args.json {
         print::json(&check)
     } else {

@@ -22,6 +22,7 @@ pub fn run(args: &DecodeArgs) -> Result<ExitCode> {
     output::check(output.as_slice(), args.force, &inputs)?;
     let mut trace = Trace::open(open_all(&paths)?, args.images.finder())?;
     warn_of_empty_filter(&filter, &trace);
+    trace.narrow(&filter)?;
 
     let file = output.map(|output| TextFile::create(output.path, args.force, None)).transpose()?;
     let mut printer =
@@ -44,7 +45,7 @@ pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Capture>> {
 }
 
 /// A misspelt name would otherwise look like a kernel that never got there.
-fn warn_of_empty_filter(filter: &Filter, trace: &Trace) {
+pub fn warn_of_empty_filter(filter: &Filter, trace: &Trace) {
     let sites = || {
         trace
             .sources()

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use dpa_trace::Result;
 use dpa_trace::analysis::{Diff, Difference, Key, Report, Verdict};
-use dpa_trace::export::Nanoseconds;
+use dpa_trace::format::Nanoseconds;
 
 use crate::args::DiffArgs;
 use crate::message::{self, count};

@@ -16,7 +16,7 @@ use crate::{message, print, summary};
 
 pub fn run(args: &InfoArgs) -> Result<ExitCode> {
     let captures = open_all(&args.captures)?;
-    let mut progress = Progress::of_bytes(captures.iter().map(Capture::length).sum());
+    let progress = Progress::of_bytes(captures.iter().map(Capture::length).sum());
     match Trace::open(captures, args.images.finder()) {
         Ok(mut trace) => {
             trace.skip_rest(|read| progress.set(read))?;
@@ -27,8 +27,8 @@ pub fn run(args: &InfoArgs) -> Result<ExitCode> {
         }
         // The hash is how one finds a missing image, so it must show without that image.
         Err(error) if error.kind() == ErrorKind::Image && args.images.elf_file.is_empty() => {
-            let mut captures = open_all(&args.captures)?;
-            captures.iter_mut().try_for_each(Capture::check_chunks)?;
+            let captures = open_all(&args.captures)?;
+            captures.iter().try_for_each(Capture::check_chunks)?;
             show(args, &Report::undecoded(&captures))?;
             message::error_as_warning(&error);
             Ok(summary::files(&captures))

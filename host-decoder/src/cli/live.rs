@@ -97,6 +97,7 @@ impl Follower {
             let growing = complete.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout);
             // Taken before the file is read, so that all up to it is in what was read.
             let now = trace.now_ns();
+            trace.close_what_is_read();
             trace.refresh(growing)?;
             let paired = trace.now_ns().is_some();
             let until = if growing && paired {

@@ -9,6 +9,7 @@ mod debug;
 mod decode;
 mod diff;
 mod doctor;
+mod export;
 mod headers;
 mod info;
 mod interrupt;
@@ -20,12 +21,16 @@ mod pipeline;
 mod print;
 mod progress;
 mod reading;
+mod redact;
 mod report;
 mod run;
 mod schedule;
+mod split;
+mod staged;
 mod summary;
 mod target;
 mod text_file;
+mod view;
 
 use std::process::ExitCode;
 
@@ -43,6 +48,10 @@ fn main() -> ExitCode {
         Command::Report(args) => report::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Diff(args) => diff::run(&args),
+        Command::View(args) => view::run(&args),
+        Command::Export(args) => export::run(&args),
+        Command::Split(args) => split::run(&args),
+        Command::Redact(args) => redact::run(&args),
         Command::List(args) => list::run(&args),
         Command::Control(args) => control::run(&args),
         Command::Doctor(args) => doctor::run(&args),

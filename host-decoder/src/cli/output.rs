@@ -35,6 +35,19 @@ fn is_same(one: &Path, other: &Path) -> bool {
     }
 }
 
+pub fn folder(path: &Path) -> &Path {
+    path.parent().filter(|folder| folder != &"").unwrap_or(".".as_ref())
+}
+
+/// Whether it is a pipe, a device, or a link such as /dev/stdout. Those are written into. Any other
+/// link is replaced and not followed, since someone else may have put it there.
+pub fn is_stream(path: &Path) -> bool {
+    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+        .iter()
+        .any(|own| path.starts_with(own));
+    is_descriptor || path.metadata().is_ok_and(|found| !found.is_file())
+}
+
 /// Refuses paths that must not be written. Call it before anything is started.
 pub fn check(outputs: &[Output], force: bool, inputs: &[&Path]) -> Result<()> {
     for (index, &output) in outputs.iter().enumerate() {
@@ -73,13 +86,11 @@ pub fn check(outputs: &[Output], force: bool, inputs: &[&Path]) -> Result<()> {
             return Err(error.with_help("give another name"));
         }
         // Now, so that no other output has been replaced when this one turns out to be impossible.
-        let folder = path.parent().filter(|folder| folder != &"").unwrap_or(".".as_ref());
         let usable = match path.metadata() {
             Ok(found) if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
             Ok(_) => Ok(()),
-            Err(_) => {
-                rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).map_err(io::Error::from)
-            }
+            Err(_) => rustix::fs::access(folder(path), rustix::fs::Access::WRITE_OK)
+                .map_err(io::Error::from),
         };
         usable.map_err(|cause| Error::file("create", path, cause))?;
     }
@@ -92,12 +103,11 @@ pub fn create(path: &Path, force: bool) -> Result<File> {
         match path.metadata() {
             // A pipe, or a device such as /dev/null.
             Ok(existing) if !existing.is_file() => return File::options().write(true).open(path),
-            // Such as /dev/stdout, which must stay a link.
-            Ok(_) if force && path.is_symlink() => {
+            Ok(_) if force && is_stream(path) => {
                 return File::options().read(true).write(true).truncate(true).open(path);
             }
             // Replaced and not truncated, so that whoever is reading it can finish.
-            Ok(_) if force => fs::remove_file(path)?,
+            _ if force && path.symlink_metadata().is_ok() => fs::remove_file(path)?,
             _ => {}
         }
         Segments::beside(path).iter().filter(|_| force).try_for_each(fs::remove_file)?;

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use dpa_trace::decode::{Filter, Trace};
-use dpa_trace::export::{Format, JsonLines, Text};
+use dpa_trace::format::{Format, JsonLines, Text};
 use dpa_trace::{Error, ErrorKind, Result, printable};
 
 use crate::args;
@@ -109,21 +109,22 @@ impl Printer {
 
     /// Prints the trace's items up to a time.
     pub fn print(&mut self, trace: &mut Trace, until_ns: u64) -> Result<Reader> {
-        let mut steps = 0_u32;
-        while let Some(item) = trace.next_item_until(until_ns)? {
-            if self.filter.keeps(&item) {
-                // Writing to a string cannot fail.
-                let _ = self.format.write(&item, &mut self.lines);
-                if self.lines.len() >= BUFFER && self.flush()? == Reader::Gone {
-                    return Ok(Reader::Gone);
+        loop {
+            let mut steps = 0;
+            trace.read_until(until_ns, |item| {
+                if self.filter.keeps(item) {
+                    // Writing to a string cannot fail.
+                    let _ = self.format.write(item, &mut self.lines);
                 }
+                steps += 1;
+                steps < STEP && self.lines.len() < BUFFER
+            })?;
+            let reader = self.flush()?;
+            if steps == 0 || reader == Reader::Gone {
+                return Ok(reader);
             }
-            steps = (steps + 1) % STEP;
-            if let (0, Some(progress)) = (steps, &mut self.progress) {
-                progress.set(trace.bytes_read());
-            }
+            self.progress.iter().for_each(|progress| progress.set_with(|| trace.bytes_read()));
         }
-        self.flush()
     }
 
     fn flush(&mut self) -> Result<Reader> {

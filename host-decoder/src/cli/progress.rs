@@ -1,5 +1,7 @@
 //! A progress bar for work that turns out to be long.
 
+use std::io::IsTerminal;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -10,19 +12,31 @@ const DELAY: Duration = Duration::from_millis(400);
 pub struct Progress {
     total: u64,
     start: Instant,
-    bar: Option<ProgressBar>,
+    is_seen: bool,
+    bar: OnceLock<ProgressBar>,
 }
 
 impl Progress {
     pub fn of_bytes(total: u64) -> Self {
-        Self { total, start: Instant::now(), bar: None }
+        Self {
+            total,
+            start: Instant::now(),
+            is_seen: std::io::stderr().is_terminal(),
+            bar: OnceLock::new(),
+        }
     }
 
-    pub fn set(&mut self, done: u64) {
-        if self.start.elapsed() < DELAY {
+    pub fn set(&self, done: u64) {
+        self.set_with(|| done);
+    }
+
+    /// Asks how much is done only if that is shown.
+    pub fn set_with(&self, done: impl FnOnce() -> u64) {
+        if !self.is_seen || self.start.elapsed() < DELAY {
             return;
         }
-        let bar = self.bar.get_or_insert_with(|| {
+        let done = done();
+        let bar = self.bar.get_or_init(|| {
             let style = ProgressStyle::with_template(
                 "decoding {wide_bar} {bytes}/{total_bytes}, {eta} left",
             );

@@ -31,6 +31,6 @@ impl Input for Reading<'_> {
     }
 
     fn progress(&mut self, bytes: u64) {
-        self.progress.iter_mut().for_each(|progress| progress.set(bytes));
+        self.progress.iter().for_each(|progress| progress.set(bytes));
     }
 }

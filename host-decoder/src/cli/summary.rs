@@ -6,7 +6,7 @@ use dpa_trace::ErrorKind;
 use dpa_trace::capture::{Capture, Counts};
 use dpa_trace::decode::{LaneTotals, Trace};
 use dpa_trace::drain::Session;
-use dpa_trace::export::Nanoseconds;
+use dpa_trace::format::Nanoseconds;
 
 use crate::doctor;
 use crate::message::{self, count};
@@ -54,6 +54,12 @@ pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
 pub fn doubts(trace: &Trace) {
     for traced in trace.sources() {
         device_counts(&trace.recording(traced).counts);
+        if traced.source.redaction.is_some() {
+            message::note(format_args!(
+                "{} is redacted",
+                trace.captures()[traced.capture].name().display()
+            ));
+        }
         if traced.image.is_guess() {
             message::warning(
                 "several images in the file have this site table, so backtraces and logs may be another's",
@@ -133,7 +139,7 @@ pub fn files(captures: &[Capture]) -> ExitCode {
         let name = capture.name().display();
         let ranges = capture
             .damage()
-            .iter()
+            .into_iter()
             .map(|range| format!("{name} is damaged in bytes {}..{}", range.start, range.end));
         list(ranges.collect(), "range", message::failure);
         if let missing @ 1.. = capture.missing_segments() {

@@ -2,26 +2,36 @@
 
 use dpa_wire::control::Control;
 use dpa_wire::ring::{CHUNK_HEADER, ChunkHeader, NO_KERNEL};
-use dpa_wire::vocabulary::Kind;
+use dpa_wire::vocabulary::{Class, Kind};
+use serde::{Deserialize, Serialize};
 
 use super::clock::Anchor;
 use super::frame::{self, Frame};
-use super::record::{Body, Cause, EventBody, Record};
+use super::record::{Body, Cause, Closed, EventBody, Record};
 use super::value::unsigned;
-use crate::capture::Piece;
+use crate::capture::{Hole, Piece};
 use crate::image::Image;
 
 /// What one piece holds.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Parsed {
     /// How many events are missing just before the piece, and why.
     pub gap: Option<(u64, Cause)>,
     pub records: Vec<Record>,
     pub anchors: Vec<Anchor>,
+    pub closed: Vec<Closed>,
+}
+
+impl Parsed {
+    pub(super) fn clear(&mut self) {
+        self.records.clear();
+        self.anchors.clear();
+        self.closed.clear();
+    }
 }
 
 /// The state that a lane's frames are read in.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct ChunkReader {
     /// The current chunk's sequence.
     pub sequence: Option<u64>,
@@ -36,35 +46,47 @@ pub(super) struct ChunkReader {
     cycles: u64,
     timer: u64,
     thread: u32,
-    kernel: Option<u32>,
+    kernel: Option<u16>,
     depth: u32,
-    control: Option<Control>,
+    /// The control word.
+    control: Option<u64>,
     /// The classes that the lane has always recorded, and those that it has ever.
     pub masks: Option<(u32, u32)>,
 }
 
 impl ChunkReader {
-    /// Reads a piece whose bytes end at offset `end` of their block. An error is the number of
-    /// bytes at the piece's end that make no sense.
+    pub(super) fn note(&mut self, hole: Hole) {
+        match hole {
+            Hole::Damaged => self.suspect = true,
+            Hole::Evicted => self.after_hole = true,
+        }
+    }
+
+    /// The end of a piece that is new and can be read.
+    pub(super) fn unread<'a>(&self, piece: Piece<'a>) -> Piece<'a> {
+        match self.next.filter(|_| self.sequence == Some(piece.sequence)) {
+            // A new segment repeats the start of a chunk that the one before has begun.
+            Some(start) if piece.start == 0 => piece
+                .bytes
+                .get(start as usize..)
+                .map_or(piece, |bytes| Piece { start, bytes, ..piece }),
+            next if piece.start == 0 || next == Some(piece.start) => piece,
+            // The start of this chunk was lost to damage.
+            _ => Piece { bytes: &[], ..piece },
+        }
+    }
+
+    /// Reads what is [unread](Self::unread) of a piece whose bytes end at offset `end` of their
+    /// block. An error is the number of bytes at the piece's end that make no sense.
     pub(super) fn read(
         &mut self,
-        mut piece: Piece,
+        piece: Piece,
         end: usize,
         image: &Image,
         out: &mut Parsed,
     ) -> Result<(), usize> {
-        // A new segment repeats the start of a chunk that the one before has begun.
-        let read = self.next.filter(|_| piece.start == 0 && self.sequence == Some(piece.sequence));
-        if let Some((start, bytes)) =
-            read.and_then(|start| Some((start, piece.bytes.get(start as usize..)?)))
-        {
-            piece = Piece { start, bytes, ..piece };
-        }
         let mut bytes = piece.bytes;
-        if piece.start != 0
-            && (self.sequence, self.next) != (Some(piece.sequence), Some(piece.start))
-        {
-            // The start of this chunk was lost to damage.
+        if piece.start != 0 && bytes.is_empty() {
             return Ok(());
         }
         self.next = None;
@@ -73,7 +95,10 @@ impl ChunkReader {
         }
         while !bytes.is_empty() {
             let left = bytes.len();
-            let frame = frame::frame(&mut bytes, image).ok_or(left)?;
+            let frame = match frame::short_frame(&mut bytes, image) {
+                Some(frame) => frame,
+                None => frame::frame(&mut bytes, image).ok_or(left)?,
+            };
             self.take(&frame, (end - bytes.len()) as u32, out).ok_or(left)?;
         }
         self.next = piece.start.checked_add(piece.bytes.len() as u32);
@@ -91,7 +116,9 @@ impl ChunkReader {
             Cause::Damaged
         } else if after_hole {
             Cause::Evicted
-        } else if self.sequence == sequence.checked_sub(1) && self.control.is_some_and(can_stop) {
+        } else if self.sequence == sequence.checked_sub(1)
+            && self.control.map(Control).is_some_and(can_stop)
+        {
             Cause::Stopped
         } else {
             Cause::Overwritten
@@ -125,19 +152,11 @@ impl ChunkReader {
         let kind = frame.site.known_kind;
         match kind {
             Some(Kind::SpanEnd) => self.depth = self.depth.saturating_sub(1),
-            Some(Kind::KernelEnter) => self.kernel = Some(frame.site.id),
+            Some(Kind::KernelEnter) => self.kernel = frame.site.id.try_into().ok(),
             Some(Kind::KernelExit) => self.depth = 0,
             _ => {}
         }
-        let fields = end - frame.fields.len() as u32..end;
-        let event = EventBody {
-            site: frame.site.id,
-            kernel: self.kernel,
-            fields,
-            pairing: None,
-            closes: Box::default(),
-        };
-        self.push_counted(Body::Event(event), out)?;
+        self.push_counted(self.event(frame, end), out)?;
         match kind {
             Some(kind) if kind.opens_span() => self.depth = self.depth.saturating_add(1),
             Some(Kind::KernelExit) => self.kernel = None,
@@ -146,6 +165,19 @@ impl ChunkReader {
         Some(())
     }
 
+    #[inline]
+    fn event(&self, frame: &Frame, end: u32) -> Body {
+        Body::Event(EventBody {
+            site: frame.site.id,
+            kind: frame.site.known_kind,
+            is_fault: frame.site.known_class == Some(Class::FAULT),
+            kernel: self.kernel.unwrap_or(NO_KERNEL),
+            fields: (end - frame.fields.len() as u32, end),
+            pairing: None,
+        })
+    }
+
+    #[inline(never)]
     fn take_bookkeeping(&mut self, frame: &Frame, out: &mut Parsed) -> Option<()> {
         macro_rules! field {
             ($name:literal) => {
@@ -185,9 +217,9 @@ impl ChunkReader {
         out: &mut Parsed,
     ) {
         (self.thread, self.depth) = (thread, depth);
-        self.kernel = (kernel != NO_KERNEL).then_some(kernel.into());
+        self.kernel = (kernel != NO_KERNEL).then_some(kernel);
         self.masks = Some(widen(self.masks, control.mask(), control.mask()));
-        if self.control.replace(control).is_some_and(|before| before != control) {
+        if self.control.replace(control.0).is_some_and(|before| before != control.0) {
             self.push(Body::Change(control.into()), out);
         }
     }

@@ -4,6 +4,8 @@
 //! by the latest anchor would run time backwards. Instead one offset is fitted to a *run* of
 //! anchors and kept for as long as they allow it, which leaves durations exact to the cycle.
 
+use serde::{Deserialize, Serialize};
+
 use super::record::Record;
 use crate::device::Boot;
 
@@ -27,7 +29,7 @@ pub(super) struct Anchor {
 }
 
 /// The times at which something can have happened.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Interval(Time, Time);
 
 impl Interval {
@@ -54,7 +56,7 @@ impl Interval {
 }
 
 /// The last anchor, and where it was placed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Point {
     cycles: u64,
     truth: Interval,
@@ -63,11 +65,15 @@ struct Point {
     slack: Time,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Clock {
+    #[serde(skip)]
     origin: u64,
+    #[serde(skip)]
     timer_hz: Time,
+    #[serde(skip)]
     cycle_hz: Time,
+    #[serde(skip)]
     /// One cycle, rounded: good for a stretch, but a microsecond off over an hour.
     cycle: Time,
     point: Option<Point>,
@@ -92,6 +98,23 @@ impl Clock {
             floor_is_false: false,
             error: 0,
         }
+    }
+
+    /// This clock in a saved state, unless that could overflow a conversion.
+    pub(super) fn resumed(&self, saved: &Self) -> Option<Self> {
+        let Self { point, floor, floor_is_false, error, .. } = *saved;
+        let times = point.iter().flat_map(|at| [at.truth.0, at.truth.1, at.time, at.slack]);
+        let fits = times.chain([error]).all(|time| time.unsigned_abs() < 1 << 120);
+        fits.then_some(Self { point, floor, floor_is_false, error, ..*self })
+    }
+
+    pub(super) fn floor(&self) -> u64 {
+        self.floor
+    }
+
+    /// Places no later record before this time.
+    pub(super) fn hold(&mut self, time: u64) {
+        self.floor = self.floor.max(time);
     }
 
     /// The most that a record so far, unless it is marked uncertain, can be off.
@@ -202,15 +225,19 @@ impl Clock {
         // Two times within the bound are never out of order by more. The ring is untrusted, and
         // one false anchor would otherwise hold back all that follows, unmarked.
         let disorder = self.error_ns().saturating_mul(2);
+        let (mut floor, mut floor_is_false) = (self.floor, self.floor_is_false);
         for record in records {
             let time = from.time + Time::from(record.time.wrapping_sub(from.cycles)) * cycle;
             let time = nanoseconds(time).min(ceiling);
-            let behind = self.floor.saturating_sub(time);
-            record.uncertain |= behind > disorder || (self.floor_is_false && behind > 0);
-            self.floor_is_false = record.uncertain;
-            self.floor = self.floor.max(time);
-            record.time = self.floor;
+            if time < floor {
+                std::hint::cold_path();
+                record.uncertain |= floor_is_false || floor - time > disorder;
+            } else {
+                floor = time;
+            }
+            (record.time, floor_is_false) = (floor, record.uncertain);
         }
+        (self.floor, self.floor_is_false) = (floor, floor_is_false);
     }
 }
 
@@ -220,5 +247,8 @@ fn time_of(counts: Time, hz: Time) -> Time {
 }
 
 fn nanoseconds(time: Time) -> u64 {
-    (time >> 32).clamp(0, u64::MAX.into()) as u64
+    u64::try_from(time >> 32).unwrap_or_else(|_| {
+        std::hint::cold_path();
+        if time < 0 { 0 } else { u64::MAX }
+    })
 }

@@ -27,9 +27,20 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// Whether every part is empty.
+    #[inline]
+    pub fn keeps_all(&self) -> bool {
+        let Self { lanes, classes, names, from_ns, to_ns } = self;
+        lanes.is_empty() && classes.is_none() && names.is_empty() && from_ns.or(*to_ns).is_none()
+    }
+
     /// Whether the item is to be kept.
     #[inline]
     pub fn keeps(&self, item: &Item) -> bool {
+        self.keeps_all() || self.chooses(item)
+    }
+
+    fn chooses(&self, item: &Item) -> bool {
         let place = item.place();
         let until_ns = if let Item::Gap(gap) = item { gap.until_ns } else { place.time_ns };
         self.keeps_lane(place.lane)
@@ -64,7 +75,7 @@ impl Filter {
     }
 }
 
-fn matches(pattern: &str, name: &str) -> bool {
+pub(crate) fn matches(pattern: &str, name: &str) -> bool {
     let Some((first, others)) = pattern.split_once('*') else { return pattern == name };
     let (middle, last) = others.rsplit_once('*').unwrap_or(("", others));
     let inner = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));

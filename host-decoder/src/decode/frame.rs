@@ -4,15 +4,49 @@
 use crate::image::{Encoding, Image, Primitive, Site, Subject};
 
 /// A frame whose fields have been found whole, but not read.
-pub(super) struct Frame<'image, 'a> {
+pub(crate) struct Frame<'image, 'a> {
     pub site: &'image Site,
     /// Cycles since the lane's last frame.
     pub delta: u64,
     pub fields: &'a [u8],
 }
 
-#[inline]
-pub(super) fn frame<'image, 'a>(
+/// As [`frame`], for the most common sort: its delta and fields are varints of at most four bytes,
+/// and take at most eight together. Anything else gives `None`, and takes nothing.
+#[inline(always)]
+pub(super) fn short_frame<'image, 'a>(
+    bytes: &mut &'a [u8],
+    image: &'image Image,
+) -> Option<Frame<'image, 'a>> {
+    let (&[low @ 0x80..=0xff, high @ 0..0x80], rest) = bytes.split_first_chunk()? else {
+        return None;
+    };
+    let word = u64::from_le_bytes(*rest.first_chunk()?);
+    let site = image.site_in_table(u16::from(low & 0x7f) | u16::from(high) << 7)?;
+    let (delta, start, end) = short_varints(word, site.varints?)?;
+    *bytes = &rest[end..];
+    Some(Frame { site, delta, fields: &rest[start..end] })
+}
+
+/// The first varint in a word, where it ends, and where the `others` after it end.
+#[inline(always)]
+fn short_varints(word: u64, others: u8) -> Option<(u64, usize, usize)> {
+    const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
+    let (continued, mut ends) = (word & HIGH_BITS, !word & HIGH_BITS);
+    let (first, first_end) = (word & (ends ^ ends.wrapping_sub(1)), ends.trailing_zeros());
+    for _ in 0..others {
+        ends &= ends.wrapping_sub(1);
+    }
+    let two = continued & continued >> 8;
+    if ends == 0 || two & two >> 16 != 0 {
+        return None;
+    }
+    let value =
+        first & 0x7f | first >> 1 & 0x7f << 7 | first >> 2 & 0x7f << 14 | first >> 3 & 0x7f << 21;
+    Some((value, first_end as usize / 8 + 1, ends.trailing_zeros() as usize / 8 + 1))
+}
+
+pub(crate) fn frame<'image, 'a>(
     bytes: &mut &'a [u8],
     image: &'image Image,
 ) -> Option<Frame<'image, 'a>> {
@@ -39,19 +73,24 @@ fn subject(site: &Site, mut fields: &[u8]) -> Option<Subject> {
 }
 
 #[inline]
-fn skip(bytes: &mut &[u8], encoding: &Encoding) -> Option<()> {
+pub(crate) fn skip(bytes: &mut &[u8], encoding: &Encoding) -> Option<()> {
     match encoding {
         Encoding::Scalar(primitive) => bits(bytes, *primitive).map(drop),
         Encoding::Fixed(width) => fixed(bytes, *width).map(drop),
         Encoding::Str | Encoding::Bytes | Encoding::Serde(_) => bounded(bytes).map(drop),
         Encoding::Backtrace => (0..varint(bytes)?).try_for_each(|_| varint(bytes).map(drop)),
+        Encoding::Removed => Some(()),
         // Only in a derived site, by which no frame is walked.
         Encoding::Constant(_) | Encoding::Log(_) => None,
     }
 }
 
 #[inline]
-pub(super) fn varint(bytes: &mut &[u8]) -> Option<u64> {
+pub(crate) fn varint(bytes: &mut &[u8]) -> Option<u64> {
+    if let [byte @ 0..0x80, ref rest @ ..] = **bytes {
+        *bytes = rest;
+        return Some(byte.into());
+    }
     let mut value = 0;
     for shift in (0..64).step_by(7) {
         let byte = *bytes.split_off_first()?;
@@ -95,6 +134,27 @@ pub(super) fn counted<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
 }
 
 /// The bytes that were kept, and the number that were cut.
-pub(super) fn bounded<'a>(bytes: &mut &'a [u8]) -> Option<(&'a [u8], u64)> {
+pub(crate) fn bounded<'a>(bytes: &mut &'a [u8]) -> Option<(&'a [u8], u64)> {
     Some((counted(bytes)?, varint(bytes)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_varints_are_those_of_the_plain_reader() {
+        let (mut random, mut taken) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..100_000 {
+            let (word, others) =
+                (random.u64(..) & (random.u64(..) | 0x7f7f_7f7f_7f7f_7f7f), random.u8(..9));
+            let Some(short) = short_varints(word, others) else { continue };
+            let mut bytes = &word.to_le_bytes()[..];
+            let (first, start) = (varint(&mut bytes).unwrap(), 8 - bytes.len());
+            (0..others).for_each(|_| assert!(bits(&mut bytes, Primitive::Unsigned(32)).is_some()));
+            assert_eq!(short, (first, start, 8 - bytes.len()), "{word:#x}");
+            taken += 1;
+        }
+        assert!(taken > 30_000);
+    }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use dpa_wire::vocabulary::Kind;
 
 use super::backtrace;
-use super::record::{Body, Cause, EventBody, Pairing, Record};
+use super::record::{Body, Cause, Closed, EventBody, Pairing, Record};
 use super::value::{self, FieldValue, Value};
 use crate::device::{HostMark, Settings};
 use crate::image::{Frame, Image, Site};
@@ -93,6 +93,8 @@ pub struct Event<'a> {
     body: &'a EventBody,
     site: &'a Site,
     fields: &'a [u8],
+    /// What the exits in its piece closed.
+    closed: &'a Vec<Closed>,
     image: &'a Image,
 }
 
@@ -117,38 +119,31 @@ impl<'a> From<&'a Site> for Location<'a> {
 }
 
 impl<'a> Item<'a> {
-    /// `payload` is the block that the record was read from, and `shift` its source's start.
-    #[inline]
+    /// `payload` is the block that the record was read from.
+    #[inline(always)]
     pub(super) fn new(
-        source: usize,
-        lane: u32,
-        shift: u64,
+        place: Place,
         record: &'a Record,
         payload: &'a [u8],
+        closed: &'a Vec<Closed>,
         image: &'a Image,
     ) -> Option<Self> {
-        let place =
-            Place { source, lane, seq: record.seq, time_ns: record.time.saturating_add(shift) };
         Some(match &record.body {
             Body::Event(body) => {
-                let fields = payload.get(body.fields.start as usize..body.fields.end as usize)?;
-                Self::Event(Event {
-                    place,
-                    record,
-                    body,
-                    site: image.site(body.site)?,
-                    fields,
-                    image,
-                })
+                let fields = payload.get(body.fields.0 as usize..body.fields.1 as usize)?;
+                let site = image.site(body.site)?;
+                Self::Event(Event { place, record, body, site, fields, closed, image })
             }
             &Body::Gap { lost, cause, until } => {
                 let site = if let Cause::Oversized(site) = cause { image.site(site) } else { None };
+                let length =
+                    if until == u64::MAX { until } else { until.saturating_sub(record.time) };
                 Self::Gap(Gap {
                     place,
                     lost,
                     cause,
                     site,
-                    until_ns: until.saturating_add(shift).max(place.time_ns),
+                    until_ns: place.time_ns.saturating_add(length),
                 })
             }
             &Body::Change(settings) => Self::Change(Change { place, settings }),
@@ -165,6 +160,7 @@ impl<'a> Item<'a> {
     }
 
     /// Where it lies.
+    #[inline]
     pub fn place(&self) -> Place {
         match self {
             Self::Event(Event { place, .. })
@@ -203,7 +199,7 @@ impl<'a> Event<'a> {
 
     /// The site that entered the kernel that it is part of.
     pub fn kernel(&self) -> Option<&'a Site> {
-        self.image.site(self.body.kernel?)
+        self.image.site_in_table(self.body.kernel)
     }
 
     /// How many spans it lies in. A span's begin and end do not lie in that span.
@@ -218,13 +214,22 @@ impl<'a> Event<'a> {
 
     /// For a kernel's exit: the spans that were still open, outermost first.
     pub fn closes(&self) -> impl Iterator<Item = &'a Site> + use<'a> {
-        let image = self.image;
-        self.body.closes.iter().filter_map(|&site| image.site(site))
+        let (image, seq) = (self.image, self.place.seq);
+        let own = &self.closed[self.closed.partition_point(|span| span.seq < seq)..];
+        own.iter().take_while(move |span| span.seq == seq).filter_map(|span| image.site(span.site))
     }
 
     /// Its fields.
+    #[inline]
     pub fn fields(&self) -> impl Iterator<Item = FieldValue<'a>> + use<'a> {
         value::fields(self.site, self.fields)
+    }
+
+    /// The same as numbers, if all are unsigned varints that are shown in decimal.
+    #[inline]
+    pub(crate) fn plain_numbers(&self) -> Option<impl Iterator<Item = u64> + use<'a>> {
+        let mut bytes = self.fields;
+        self.site.is_plain.then(|| std::iter::from_fn(move || super::frame::varint(&mut bytes)))
     }
 
     /// The value of the field of this name.

@@ -1,56 +1,105 @@
 //! Decodes one lane of one source, a piece at a time.
 
-use dpa_wire::vocabulary::Class;
+use serde::{Deserialize, Serialize};
 
 use super::chunk::{ChunkReader, Parsed};
 use super::clock::Clock;
 use super::nesting::Nesting;
 use super::record::{Body, Cause, Record};
 use super::totals::LaneTotals;
+use super::window::Window;
+use super::{Item, Place, TracedSource};
 use crate::Result;
-use crate::capture::{BlockRef, Capture, Piece};
-use crate::device::Boot;
+use crate::capture::{BlockRef, Capture, Hole, Piece};
 use crate::image::Image;
 
-pub(super) struct LaneDecoder {
-    /// The source's number in its capture.
-    recording: u16,
-    /// How many of the lane's blocks have been read.
-    blocks_read: usize,
-    block: Option<BlockRef>,
-    payload: Vec<u8>,
-    /// Where the next piece starts in `payload`.
-    offset: usize,
-    /// How many chunks have been begun.
-    chunks: u64,
-    chunk_size: u32,
+/// All that carries over from one piece to the next. A part of a split holds it as JSON, so its
+/// fields' names, and theirs, belong to the capture format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct State {
     reader: ChunkReader,
     clock: Clock,
     nesting: Nesting,
+    last_time: Option<u64>,
+}
+
+impl State {
+    pub(crate) fn to_json(&self) -> Vec<u8> {
+        // It has no map, so this cannot fail.
+        serde_json::to_vec(self).unwrap_or_default()
+    }
+
+    /// Takes over a saved state, unless no decoder can have been in it.
+    fn resumed(&self, saved: &[u8]) -> Option<Self> {
+        let saved: Self = serde_json::from_slice(saved).ok()?;
+        let clock = self.clock.resumed(&saved.clock)?;
+        let last_time = saved.last_time.unwrap_or(0);
+        (last_time <= clock.floor() && saved.nesting.began_by(last_time))
+            .then_some(Self { clock, ..saved })
+    }
+}
+
+/// A place between two pieces of a lane, from which it can be decoded again.
+#[derive(Clone, Debug)]
+pub(crate) struct Checkpoint {
+    pub state: State,
+    blocks_read: usize,
+    /// Where the next piece starts in the last of those blocks, unless that is used up.
+    offset: Option<usize>,
+}
+
+/// What a lane is decoded from.
+#[derive(Clone, Copy)]
+pub(super) struct Origin<'a> {
+    pub capture: &'a Capture,
+    pub traced: &'a TracedSource,
+}
+
+#[derive(Clone)]
+pub(super) struct LaneDecoder {
+    state: State,
+    pub window: Window,
+    /// How many of the lane's blocks have been read.
+    blocks_read: usize,
+    payload: Vec<u8>,
+    /// Where the next piece starts in `payload`.
+    offset: usize,
+    /// The bytes of the last piece that were of use, as its sequence, start and place in `payload`.
+    taken: (u64, u32, std::ops::Range<usize>),
+    /// What made the gap before it, unless the pieces say so themselves.
+    hole: Option<Hole>,
+    /// How many chunks have been begun.
+    chunks: u64,
     parsed: Parsed,
     /// The current one of `parsed.records`.
     index: usize,
-    last_time: Option<u64>,
     totals: LaneTotals,
     pub bytes_read: u64,
 }
 
 impl LaneDecoder {
-    pub(super) fn new(source: usize, recording: u16, lane: u32, boot: &Boot) -> Self {
+    pub(super) fn new(source: usize, lane: u32, origin: Origin) -> Self {
+        let described = &origin.traced.source;
+        let (reader, nesting) = Default::default();
+        let mut state =
+            State { reader, clock: Clock::new(&described.boot), nesting, last_time: None };
+        if let Some((block, saved)) = origin.traced.recording(origin.capture).resumes.get(&lane) {
+            match state.resumed(saved) {
+                Some(resumed) => state = resumed,
+                None => origin.capture.note_damage(block.range()),
+            }
+        }
         Self {
-            recording,
+            state,
+            window: Window::of(described.part.as_ref(), lane),
             blocks_read: 0,
-            block: None,
             payload: Vec::new(),
             offset: 0,
+            taken: (0, 0, 0..0),
+            hole: None,
             chunks: 0,
-            chunk_size: boot.layout.chunk_size,
-            reader: ChunkReader::default(),
-            clock: Clock::new(boot),
-            nesting: Nesting::default(),
             parsed: Parsed::default(),
             index: 0,
-            last_time: None,
             totals: LaneTotals { source, lane, ..LaneTotals::default() },
             bytes_read: 0,
         }
@@ -60,12 +109,17 @@ impl LaneDecoder {
         self.totals.source
     }
 
-    pub(super) fn masks(&self) -> Option<(u32, u32)> {
-        self.reader.masks
-    }
-
     pub(super) fn lane(&self) -> u32 {
         self.totals.lane
+    }
+
+    pub(super) fn masks(&self) -> Option<(u32, u32)> {
+        self.state.reader.masks
+    }
+
+    /// The time of the last record that was read, in or out of the window.
+    pub(super) fn last_time(&self) -> Option<u64> {
+        self.state.last_time
     }
 
     #[inline]
@@ -73,9 +127,28 @@ impl LaneDecoder {
         self.parsed.records.get(self.index)
     }
 
-    /// The block that the current record's fields lie in.
-    pub(super) fn payload(&self) -> &[u8] {
-        &self.payload
+    /// The records of the current piece.
+    pub(super) fn records(&self) -> &[Record] {
+        &self.parsed.records
+    }
+
+    /// One of those as an item.
+    #[inline(always)]
+    pub(super) fn item<'a>(
+        &'a self,
+        record: &'a Record,
+        traced: &'a TracedSource,
+    ) -> Option<Item<'a>> {
+        let time_ns = record.time.saturating_add(traced.shift_ns);
+        let place = Place { source: self.source(), lane: self.lane(), seq: record.seq, time_ns };
+        Item::new(place, record, &self.payload, &self.parsed.closed, &traced.image)
+    }
+
+    /// What a copy must hold to give the current piece's records.
+    pub(super) fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
+        let (sequence, start, bytes) = self.taken.clone();
+        let piece = Piece { sequence, start, bytes: &self.payload[bytes] };
+        self.hole.map(Hole::piece).into_iter().chain((!piece.bytes.is_empty()).then_some(piece))
     }
 
     #[inline]
@@ -83,162 +156,185 @@ impl LaneDecoder {
         self.index += 1;
     }
 
-    /// Steps past all records of the current piece, which are already counted.
-    pub(super) fn skip_piece(&mut self) {
-        self.index = self.parsed.records.len();
-    }
-
     /// Makes a record current if there is none, as far as the capture allows. `complete` says that
     /// the capture will not grow.
     #[inline]
-    pub(super) fn fill(
-        &mut self,
-        capture: &mut Capture,
-        image: &Image,
-        complete: bool,
-    ) -> Result<()> {
-        while self.current().is_none() {
-            self.index = 0;
-            self.parsed.records.clear();
-            if self.offset < self.payload.len() {
-                self.read_piece(capture, image);
-            } else if !self.read_block(capture)? {
-                if complete {
-                    self.add_last_gap(capture);
-                    self.count(image);
-                }
-                break;
-            }
-        }
+    pub(super) fn fill(&mut self, origin: Origin, complete: bool) -> Result<()> {
+        while self.current().is_none() && self.advance(origin, complete)? {}
         Ok(())
     }
 
-    /// The offset of the next block that it will read, if the capture has one yet.
-    pub(super) fn next_offset(&self, capture: &Capture) -> Option<u64> {
-        let blocks = capture.numbered_recordings()[&self.recording].lanes.get(&self.lane())?;
-        Some(blocks.get(self.blocks_read)?.range().start)
+    /// Replaces the current piece with the next, or with the last gap. Says whether there was one.
+    pub(super) fn advance(&mut self, origin: Origin, complete: bool) -> Result<bool> {
+        self.parsed.clear();
+        (self.index, self.taken.2, self.hole) = (0, 0..0, None);
+        if self.window.has_ended(self.state.last_time) {
+            return Ok(false);
+        }
+        while self.offset >= self.payload.len() {
+            if !self.read_block(origin)? {
+                // With many lanes, the buffers of those that are done would add up.
+                (self.payload, self.offset, self.parsed) = Default::default();
+                return Ok(complete && self.add_last_gap(origin));
+            }
+        }
+        self.read_piece(origin);
+        Ok(true)
     }
 
-    fn read_block(&mut self, capture: &mut Capture) -> Result<bool> {
-        let blocks = capture.numbered_recordings()[&self.recording].lanes.get(&self.lane());
-        let Some(&block) = blocks.and_then(|blocks| blocks.get(self.blocks_read)) else {
-            return Ok(false);
-        };
+    pub(super) fn blocks<'a>(&self, origin: Origin<'a>) -> &'a [BlockRef] {
+        origin.traced.recording(origin.capture).lanes.get(&self.lane()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The offset of the next block that it will read, if the capture has one yet.
+    pub(super) fn next_offset(&self, origin: Origin) -> Option<u64> {
+        Some(self.blocks(origin).get(self.blocks_read)?.range().start)
+    }
+
+    fn last_block(&self, origin: Origin) -> Option<BlockRef> {
+        self.blocks(origin).get(self.blocks_read.checked_sub(1)?).copied()
+    }
+
+    /// Notes what lies between the last block and this offset.
+    fn pass_to(&mut self, origin: Origin, offset: u64) {
         // A block whose header is damaged is in no lane's list, so it may have been this lane's.
-        let since = self.block.map_or(0, |before| before.range().end)..block.range().start;
-        self.reader.suspect |= capture.is_damaged(since.clone());
-        self.reader.after_hole |= capture.has_hole(since);
-        (self.block, self.offset) = (Some(block), 0);
-        self.blocks_read += 1;
+        let since = self.last_block(origin).map_or(0, |before| before.range().end)..offset;
+        self.state.reader.suspect |= origin.capture.may_hide_a_block(since.clone());
+        self.state.reader.after_hole |= origin.capture.has_hole(since);
+    }
+
+    fn read_block(&mut self, origin: Origin) -> Result<bool> {
+        let Some(&block) = self.blocks(origin).get(self.blocks_read) else { return Ok(false) };
+        self.pass_to(origin, block.range().start);
+        (self.blocks_read, self.offset) = (self.blocks_read + 1, 0);
         self.bytes_read += block.range().end - block.range().start;
-        if !capture.read(block, &mut self.payload)? {
+        if !origin.capture.read(block, &mut self.payload)? {
             self.payload.clear();
-            self.reader.suspect = true;
+            self.state.reader.suspect = true;
         }
         Ok(true)
     }
 
-    fn read_piece(&mut self, capture: &mut Capture, image: &Image) {
-        let (first_seq, start) = (self.reader.seq, self.offset);
-        self.parsed.anchors.clear();
-        let read = match Piece::split_from(&self.payload[start..]) {
-            Some((piece, rest)) => {
-                self.offset = self.payload.len() - rest.len();
-                self.chunks += u64::from(self.reader.sequence != Some(piece.sequence));
-                let before = self.chunks.saturating_sub(1) * u64::from(self.chunk_size);
+    fn read_piece(&mut self, origin: Origin) {
+        let (reader, start) = (&mut self.state.reader, self.offset);
+        let first_seq = reader.seq;
+        let split = Piece::split_from(&self.payload[start..]);
+        self.offset = self.payload.len() - split.map_or(0, |(_, rest)| rest.len());
+        let senseless = match split.map(|(piece, _)| (piece, Hole::of(piece))) {
+            Some((_, Some(hole))) => return reader.note(hole),
+            Some((piece, None)) => {
+                self.chunks += u64::from(reader.sequence != Some(piece.sequence));
+                let chunk_size = origin.traced.source.boot.layout.chunk_size;
+                let before = self.chunks.saturating_sub(1) * u64::from(chunk_size);
                 self.totals.ring_bytes = before + u64::from(piece.start) + piece.bytes.len() as u64;
-                self.reader.read(piece, self.offset, image, &mut self.parsed)
+                let new = reader.unread(piece);
+                let rest = reader.read(new, self.offset, &origin.traced.image, &mut self.parsed);
+                self.taken = (
+                    new.sequence,
+                    new.start,
+                    self.offset - new.bytes.len()..self.offset - rest.err().unwrap_or(0),
+                );
+                rest.err()
             }
-            None => {
-                self.offset = self.payload.len();
-                Err(self.offset - start)
-            }
+            None => Some(self.offset - start),
         };
-        if let (Err(senseless), Some(block)) = (read, self.block) {
+        if let Some((senseless, block)) = senseless.zip(self.last_block(origin)) {
             let end = block.payload() + self.offset as u64;
-            capture.note_damage(end - senseless.max(1) as u64..end);
-            self.reader.suspect = true;
+            origin.capture.note_damage(end - senseless.max(1) as u64..end);
+            self.state.reader.suspect = true;
         }
-        let opened = self.clock.place(&mut self.parsed.records, &self.parsed.anchors);
+        let opened = self.state.clock.place(&mut self.parsed.records, &self.parsed.anchors);
         if let Some((lost, cause)) = self.parsed.gap.take() {
-            let gap = self.gap(first_seq, lost, cause, opened);
-            self.parsed.records.insert(0, gap);
+            self.add_gap(first_seq, lost, cause, opened);
         }
-        self.count(image);
+        self.count(&origin.traced.image);
     }
 
-    /// Accounts for the events that the device counted after the last one in the capture.
-    fn add_last_gap(&mut self, capture: &Capture) {
-        let recording = &capture.numbered_recordings()[&self.recording];
+    /// Accounts for the events that the device counted after the last one in the capture, and says
+    /// whether there were any.
+    fn add_last_gap(&mut self, origin: Origin) -> bool {
+        let recording = origin.traced.recording(origin.capture);
         let counts = recording.counts.lanes.get(self.lane() as usize).copied().unwrap_or_default();
-        let seq = self.reader.seq;
+        let seq = self.state.reader.seq;
         self.totals.faults = counts.faults;
         self.totals.exact = recording.has_last_counts(self.lane()) && counts.events >= seq;
-        if counts.events > seq {
-            let lost = counts.events - seq;
-            let other = if capture.has_hole(self.block.map_or(0, |last| last.range().end)..u64::MAX)
-            {
-                Cause::Evicted
-            } else if capture.damage().is_empty() {
-                Cause::Unread
-            } else {
-                Cause::Damaged
-            };
-            let cause = if counts.dropped >= lost { Cause::Stopped } else { other };
-            self.parsed.records.push(self.gap(seq, lost, cause, None));
-            self.reader.seq = counts.events;
-        }
+        let Some(lost) = counts.events.checked_sub(seq).filter(|&lost| lost > 0) else {
+            return false;
+        };
+        self.pass_to(origin, u64::MAX);
+        let cause = match &self.state.reader {
+            _ if counts.dropped >= lost => Cause::Stopped,
+            reader if reader.after_hole => Cause::Evicted,
+            reader if reader.suspect => Cause::Damaged,
+            _ => Cause::Unread,
+        };
+        self.add_gap(seq, lost, cause, None);
+        self.state.reader.seq = counts.events;
+        self.count(&origin.traced.image);
+        true
     }
 
     /// A gap stands at the record before it, or else where it ends.
-    fn gap(&self, seq: u64, lost: u64, cause: Cause, until: Option<u64>) -> Record {
+    fn add_gap(&mut self, seq: u64, lost: u64, cause: Cause, until: Option<u64>) {
         let body = Body::Gap { lost, cause, until: until.unwrap_or(u64::MAX) };
-        let time = self.last_time.or(until).unwrap_or(0);
-        Record { time, uncertain: false, seq, thread: 0, depth: 0, body }
+        let time = self.state.last_time.or(until).unwrap_or(0);
+        self.state.clock.hold(time);
+        self.parsed
+            .records
+            .insert(0, Record { time, uncertain: false, seq, thread: 0, depth: 0, body });
+        self.hole = match cause {
+            Cause::Damaged => Some(Hole::Damaged),
+            Cause::Evicted => Some(Hole::Evicted),
+            _ => None,
+        };
     }
 
+    /// Pairs the new records, and counts those that lie in the window.
     fn count(&mut self, image: &Image) {
-        for record in &mut self.parsed.records {
-            self.nesting.take(record, image);
-            let before = self.last_time.replace(record.time);
-            match record.body {
-                Body::Event(ref event) => {
-                    let class = image.site(event.site).and_then(|site| site.known_class);
-                    self.totals.fault_events += u64::from(class == Some(Class::FAULT));
-                    self.totals.events += 1;
-                    self.totals.first_time_ns.get_or_insert(record.time);
-                    if let Some(step) =
-                        before.map(|before| record.time - before).filter(|&step| step != 0)
-                    {
-                        self.totals.least_step_ns =
-                            Some(self.totals.least_step_ns.map_or(step, |least| least.min(step)));
-                    }
-                    self.totals.uncertain += u64::from(record.uncertain);
-                }
-                Body::Gap { lost, cause, .. } => {
-                    self.totals.lost += lost;
-                    match cause {
-                        Cause::Evicted => self.totals.evicted += lost,
-                        Cause::Overwritten if self.totals.events == 0 => {
-                            self.totals.lost_before_start += lost
-                        }
-                        Cause::Overwritten => self.totals.outrun += lost,
-                        Cause::Stopped => self.totals.dropped += lost,
-                        _ => {}
-                    }
-                }
-                Body::Change(_) => {}
-            }
-        }
+        let Parsed { records, closed, .. } = &mut self.parsed;
+        records.iter_mut().for_each(|record| self.state.nesting.take(record, image, closed));
+        let before = self.state.last_time;
+        self.state.last_time = records.last().map(|last| last.time).or(before);
+        self.window.keep(records);
+        self.totals.add(records, before);
     }
 
     pub(super) fn totals(&self) -> LaneTotals {
-        LaneTotals {
-            emitted: self.reader.seq,
-            time_error_ns: self.clock.error_ns(),
-            last_time_ns: self.last_time,
-            open: self.nesting.open_sites(),
+        let totals = LaneTotals {
+            emitted: self.totals.events.saturating_add(self.totals.lost),
+            time_error_ns: self.state.clock.error_ns(),
             ..self.totals.clone()
+        };
+        // The device's counts are those of the whole lane, and what is open may end later.
+        let faults = if self.window.is_whole() { totals.faults } else { totals.fault_events };
+        match self.window.has_ended(self.state.last_time)
+            || totals.last_time_ns.is_none() && !self.window.is_whole()
+        {
+            true => LaneTotals { faults, exact: true, ..totals },
+            false => LaneTotals { faults, open: self.state.nesting.open_sites(), ..totals },
         }
+    }
+
+    /// The place before the next piece.
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        let offset = Some(self.offset).filter(|&offset| offset < self.payload.len());
+        Checkpoint { state: self.state.clone(), blocks_read: self.blocks_read, offset }
+    }
+
+    pub(super) fn restore(&mut self, origin: Origin, checkpoint: &Checkpoint) -> Result<()> {
+        self.skip_to(checkpoint.blocks_read - usize::from(checkpoint.offset.is_some()));
+        if let Some(offset) = checkpoint.offset {
+            self.read_block(origin)?;
+            self.offset = offset;
+        }
+        self.state.clone_from(&checkpoint.state);
+        Ok(())
+    }
+
+    /// Goes on at this block, as if those before it had been overwritten.
+    pub(super) fn skip_to(&mut self, block: usize) {
+        self.parsed.clear();
+        self.payload.clear();
+        (self.blocks_read, self.offset, self.taken.2) = (block, 0, 0..0);
     }
 }

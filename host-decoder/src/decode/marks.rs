@@ -8,7 +8,7 @@ use crate::capture::Capture;
 use crate::device::{HostMark, Phase};
 
 /// Beyond this many open stretches, the oldest is forgotten.
-const MAX_OPEN: usize = 4096;
+pub(crate) const MAX_OPEN: usize = 4096;
 
 struct Placed {
     note: HostMark,
@@ -27,20 +27,39 @@ pub(super) struct MarkDecoder {
     marks: VecDeque<Placed>,
     /// The thread, name and time of each begin.
     open: VecDeque<(u32, String, u64)>,
+    /// In a part of a split, marks before this one are only the begins of what is open.
+    first_seq: u64,
     next_seq: u64,
     last_ns: u64,
 }
 
 impl MarkDecoder {
-    pub(super) fn new(source: usize, recording: u16) -> Self {
-        Self { source, recording, ..Self::default() }
+    pub(super) fn new(source: usize, recording: u16, first_seq: u64) -> Self {
+        Self { source, recording, first_seq, next_seq: first_seq, ..Self::default() }
+    }
+
+    /// The begins that a part of a split has only for the sake of their ends.
+    pub(super) fn open_at_start(&self, capture: &Capture) -> Result<Vec<HostMark>> {
+        let (mut open, mut payload) = (Vec::new(), Vec::new());
+        let blocks = capture.numbered_recordings()[&self.recording].marks.iter();
+        for &block in blocks.filter(|_| self.first_seq > 0) {
+            if capture.read(block, &mut payload)? {
+                let marks = postcard::from_bytes::<Vec<HostMark>>(&payload).unwrap_or_default();
+                open.extend(marks.into_iter().filter(|mark| mark.seq < self.first_seq));
+            }
+        }
+        Ok(open)
+    }
+
+    pub(super) fn restarted(&self) -> Self {
+        Self::new(self.source, self.recording, self.first_seq)
     }
 
     /// The time of the current mark, after reading on if there is none. `epoch_ns` is time zero on
     /// the host's wall clock, if the source has a pair of clocks.
     pub(super) fn fill(
         &mut self,
-        capture: &mut Capture,
+        capture: &Capture,
         epoch_ns: Option<i128>,
     ) -> Result<Option<u64>> {
         let mut payload = Vec::new();
@@ -63,7 +82,7 @@ impl MarkDecoder {
         let time_ns =
             (i128::from(note.unix_ns) - zero).clamp(self.last_ns.into(), u64::MAX.into()) as u64;
         let lost_before = note.seq.saturating_sub(self.next_seq);
-        (self.last_ns, self.next_seq) = (time_ns, note.seq.saturating_add(1));
+        (self.last_ns, self.next_seq) = (time_ns, note.seq.saturating_add(1).max(self.first_seq));
         if lost_before != 0 {
             self.open.clear();
         }
@@ -89,7 +108,9 @@ impl MarkDecoder {
                 });
             }
         }
-        self.marks.push_back(Placed { note, time_ns, pairing, lost_before, uncertain });
+        if note.seq >= self.first_seq {
+            self.marks.push_back(Placed { note, time_ns, pairing, lost_before, uncertain });
+        }
     }
 
     /// The offset of the next block that it will read, if the capture has one yet.

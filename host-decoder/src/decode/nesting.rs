@@ -2,13 +2,15 @@
 
 use dpa_wire::vocabulary::Kind;
 
-use super::record::{Body, EventBody, Pairing, Record};
+use serde::{Deserialize, Serialize};
+
+use super::record::{Body, Closed, EventBody, Pairing, Record};
 use crate::image::{Image, Site};
 
 /// Begins beyond this many open spans are not remembered, so their ends are unmatched.
 const MAX_OPEN: usize = 4096;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Open {
     site: u32,
     place: u32,
@@ -16,7 +18,7 @@ struct Open {
 }
 
 /// What is open on a lane.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Nesting {
     kernel: Option<Open>,
     spans: Vec<Open>,
@@ -29,13 +31,22 @@ pub(super) struct Nesting {
 impl Nesting {
     /// Takes the lane's next record, whose time is placed.
     #[inline]
-    pub(super) fn take(&mut self, record: &mut Record, image: &Image) {
+    pub(super) fn take(&mut self, record: &mut Record, image: &Image, closed: &mut Vec<Closed>) {
         match &mut record.body {
+            // The depth is the device's own count, which knows of exits that were masked.
+            Body::Event(EventBody { kind: Some(Kind::Event), .. }) => {
+                if self.spans.len() > record.depth as usize {
+                    self.spans.truncate(record.depth as usize);
+                }
+            }
             Body::Event(event) => {
-                // The device's own count, which knows of exits that were masked.
-                let depth = record.depth as usize;
+                if event.kind == Some(Kind::KernelExit) {
+                    closed.extend(
+                        self.spans.iter().map(|span| Closed { seq: record.seq, site: span.site }),
+                    );
+                }
                 if let Some(site) = image.site(event.site) {
-                    self.take_event(event, site, record.time, depth);
+                    self.take_event(event, site, record.time, record.depth as usize);
                 }
             }
             // A span whose begin is dropped records no end, and its end is never too large.
@@ -65,8 +76,7 @@ impl Nesting {
                 (self.kernel, self.poll, self.wait) = (Some(open), None, None)
             }
             Some(Kind::KernelExit) => {
-                event.pairing = since(self.kernel);
-                event.closes = std::mem::take(self).spans.iter().map(|span| span.site).collect();
+                event.pairing = since(std::mem::take(self).kernel);
             }
             Some(Kind::WaitBegin) => self.wait = Some(open),
             Some(Kind::WaitEnd) => event.pairing = since(self.wait.take()),
@@ -79,7 +89,7 @@ impl Nesting {
                     self.forgotten = 0;
                     self.spans.push(open);
                 } else {
-                    self.forgotten += 1;
+                    self.forgotten = self.forgotten.saturating_add(1);
                 }
             }
             _ => self.spans.truncate(depth),
@@ -102,14 +112,17 @@ impl Nesting {
         }
     }
 
-    /// The sites of all that has begun and not ended, outermost first.
+    /// All that has begun and not ended, outermost first.
+    fn open(&self) -> impl Iterator<Item = &Open> {
+        self.kernel.iter().chain(&self.spans).chain(&self.poll).chain(&self.wait)
+    }
+
     pub(super) fn open_sites(&self) -> Vec<u32> {
-        self.kernel
-            .iter()
-            .chain(&self.spans)
-            .chain(&self.poll)
-            .chain(&self.wait)
-            .map(|open| open.site)
-            .collect()
+        self.open().map(|open| open.site).collect()
+    }
+
+    /// Whether a lane can be in this state at this time.
+    pub(super) fn began_by(&self, time: u64) -> bool {
+        self.spans.len() <= MAX_OPEN && self.open().all(|open| open.time <= time)
     }
 }

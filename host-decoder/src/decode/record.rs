@@ -1,10 +1,10 @@
 //! One entry of a lane's timeline, as the stages of decoding fill it in.
 
-use std::ops::Range;
+use dpa_wire::vocabulary::Kind;
 
 use crate::device::Settings;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Record {
     /// The cycle counter, until the clock puts nanoseconds in its place.
     pub time: u64,
@@ -16,23 +16,31 @@ pub(super) struct Record {
     pub body: Body,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Body {
     Event(EventBody),
     Gap { lost: u64, cause: Cause, until: u64 },
     Change(Settings),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct EventBody {
     pub site: u32,
-    /// The site that entered the kernel, between that event and the exit.
-    pub kernel: Option<u32>,
-    /// Where the fields lie in the lane's current block.
-    pub fields: Range<u32>,
+    /// These two are the site's, which later stages then need not look up.
+    pub kind: Option<Kind>,
+    pub is_fault: bool,
+    /// The site that entered the kernel, between that event and the exit; else `NO_KERNEL`.
+    pub kernel: u16,
+    /// Where the fields start and end in the lane's current block.
+    pub fields: (u32, u32),
     pub pairing: Option<Pairing>,
-    /// The begins of the spans that a kernel's exit closed.
-    pub closes: Box<[u32]>,
+}
+
+/// The begin of a span that the kernel's exit of this number closed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Closed {
+    pub seq: u64,
+    pub site: u32,
 }
 
 /// How an event that ends something relates to its begin.

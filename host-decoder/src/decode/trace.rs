@@ -1,20 +1,20 @@
 //! Merges the lanes of one or more captures by time.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::chunk::widen;
-use super::lane::LaneDecoder;
+use super::lane::{LaneDecoder, Origin};
 use super::marks::MarkDecoder;
-use super::{Item, LaneTotals};
+use super::tournament::Tournament;
+use super::{Cursor, Filter, Item, LaneTotals, in_parallel, seek};
 use crate::Result;
 use crate::capture::{Capture, EndReason, Recording, Source};
 use crate::device::{Classes, ClockPair};
 use crate::image::{Finder, Site, VerifiedImage};
 
-/// Above the index of any lane.
-const MARKS: usize = 1 << 48;
+/// A shorter capture is read from its start in a moment, which gives the times of a whole reading.
+const SEEK_ABOVE: u64 = 32 << 20;
 
 /// One source of a trace, with its image.
 #[derive(Debug)]
@@ -27,9 +27,9 @@ pub struct TracedSource {
     /// The index of its capture.
     pub capture: usize,
     /// Its number in that capture.
-    recording: u16,
+    pub(crate) recording: u16,
     /// When it started, on the trace's time axis.
-    shift_ns: u64,
+    pub(crate) shift_ns: u64,
 }
 
 impl TracedSource {
@@ -40,9 +40,11 @@ impl TracedSource {
 
     /// When the source started on its host's wall clock, as one pair of clocks has it.
     fn start_by(&self, pair: ClockPair) -> i128 {
-        let boot = &self.source.boot;
-        let ticks = i128::from(pair.timer.wrapping_sub(boot.timer_origin).cast_signed());
-        i128::from(pair.unix_ns) - ticks * 1_000_000_000 / i128::from(boot.timer_hz)
+        i128::from(pair.unix_ns) - self.source.boot.since_start_ns(pair.timer)
+    }
+
+    pub(super) fn recording<'a>(&self, capture: &'a Capture) -> &'a Recording {
+        &capture.numbered_recordings()[&self.recording]
     }
 }
 
@@ -57,11 +59,11 @@ pub struct Trace {
     lanes: Vec<LaneDecoder>,
     /// One for each source.
     marks: Vec<MarkDecoder>,
-    /// The time of each lane's current record, and the lane's index; for a source's marks, its
-    /// index plus [`MARKS`].
-    queue: BinaryHeap<Reverse<(u64, usize)>>,
-    /// Whether the first in the queue has been handed out.
-    handed_out: bool,
+    /// The time of the current item of each lane, and then of each source's marks. It is made when
+    /// an item is first asked for.
+    queue: Option<Tournament>,
+    /// The one whose current item has been handed out.
+    handed_out: Option<usize>,
     /// Time zero, in nanoseconds since 1970.
     epoch_ns: Option<i128>,
     /// Whether the captures may still grow.
@@ -79,7 +81,7 @@ impl Trace {
         Self::new(vec![capture], finder, true)
     }
 
-    fn new(captures: Vec<Capture>, finder: Finder, following: bool) -> Result<Self> {
+    pub(crate) fn new(captures: Vec<Capture>, finder: Finder, following: bool) -> Result<Self> {
         let (sources, lanes, marks, queue) = Default::default();
         let mut trace = Self {
             captures,
@@ -88,7 +90,7 @@ impl Trace {
             lanes,
             marks,
             queue,
-            handed_out: false,
+            handed_out: None,
             epoch_ns: None,
             following,
         };
@@ -98,31 +100,28 @@ impl Trace {
 
     /// Takes in what was appended to the captures. `following` says that more may come.
     pub fn refresh(&mut self, following: bool) -> Result<()> {
-        self.pass_handed_out()?;
+        self.leave_order();
         if self.following {
-            self.close_what_is_read();
             self.captures.iter_mut().try_for_each(Capture::refresh)?;
         }
         self.following = following;
-        self.add_sources()?;
-        self.queue.clear();
-        for index in (0..self.lanes.len()).chain(MARKS..MARKS + self.marks.len()) {
-            if let Some(time) = self.fill(index)? {
-                self.queue.push(Reverse((time, index)));
-            }
-        }
-        Ok(())
+        self.add_sources()
     }
 
-    /// A trace that follows has one capture.
-    fn close_what_is_read(&mut self) {
-        let [capture] = &mut self.captures[..] else { return };
+    /// Promises that no item is read twice, so that the disk gets evicted segments back.
+    #[doc(hidden)]
+    pub fn close_what_is_read(&mut self) {
+        let [capture] = &self.captures[..] else { return };
         if self.sources.len() == capture.recordings().count() {
-            let lanes = self.lanes.iter().filter_map(|lane| lane.next_offset(capture));
+            let lanes = self.lanes.iter().filter_map(|lane| lane.next_offset(self.origin(lane)));
             let next =
                 lanes.chain(self.marks.iter().filter_map(|marks| marks.next_offset(capture))).min();
-            capture.close_before(next.unwrap_or(u64::MAX));
+            self.captures[0].close_before(next.unwrap_or(u64::MAX));
         }
+    }
+
+    fn origin(&self, lane: &LaneDecoder) -> Origin<'_> {
+        origin(&self.captures, &self.sources, lane)
     }
 
     fn add_sources(&mut self) -> Result<()> {
@@ -138,16 +137,14 @@ impl Trace {
                     continue;
                 };
                 let image = self.finder.find(&source, &capture.name().display().to_string())?;
-                let lane = |lane| LaneDecoder::new(self.sources.len(), number, lane, &source.boot);
-                self.lanes.extend((0..source.boot.layout.lanes).map(lane));
-                self.marks.push(MarkDecoder::new(self.sources.len(), number));
-                self.sources.push(TracedSource {
-                    source,
-                    image,
-                    capture: index,
-                    recording: number,
-                    shift_ns: 0,
-                });
+                let traced =
+                    TracedSource { source, image, capture: index, recording: number, shift_ns: 0 };
+                let (source, origin) = (self.sources.len(), Origin { capture, traced: &traced });
+                let lanes = 0..traced.source.boot.layout.lanes;
+                self.lanes.extend(lanes.map(|lane| LaneDecoder::new(source, lane, origin)));
+                let first_seq = traced.source.part.as_ref().map_or(0, |part| part.first_mark_seq);
+                self.marks.push(MarkDecoder::new(source, number, first_seq));
+                self.sources.push(traced);
             }
         }
         let starts: Vec<_> = self.sources.iter().map(|traced| self.start_unix_ns(traced)).collect();
@@ -167,82 +164,179 @@ impl Trace {
         Some(traced.start_by(self.recording(traced).first_clock_pair()?))
     }
 
-    /// The time of a lane's current record, after reading on if it has none.
-    #[inline]
-    fn fill(&mut self, index: usize) -> Result<Option<u64>> {
-        if let Some(source) = index.checked_sub(MARKS) {
+    /// Leaves out the lanes and the time that a filter does not keep, also from the totals. Call it
+    /// before anything is read.
+    ///
+    /// A long capture is then not read from its start, so its times may differ from those of a whole
+    /// reading by their error.
+    pub fn narrow(&mut self, filter: &Filter) -> Result<()> {
+        let (captures, sources) = (&self.captures, &self.sources);
+        in_parallel(self.lanes.iter_mut().collect(), |lane| {
+            let origin = origin(captures, sources, lane);
+            let own = |time: u64| time.saturating_sub(origin.traced.shift_ns);
+            let past = filter.to_ns.and_then(|to| to.checked_add(1)).map_or(u64::MAX, own);
+            let wanted = own(filter.from_ns.unwrap_or(0))..past;
+            lane.window.wanted = if filter.keeps_lane(lane.lane()) { wanted } else { 0..0 };
+            let is_far = lane.window.wanted.start > 0 && origin.capture.length() > SEEK_ABOVE;
+            if is_far { seek::jump(lane, origin) } else { Ok(()) }
+        })
+        .map(drop)
+    }
+
+    /// The time of a player's current item, after reading on if it has none.
+    #[inline(never)]
+    fn fill(&mut self, player: usize) -> Result<Option<u64>> {
+        if let Some(source) = player.checked_sub(self.lanes.len()) {
             let traced = &self.sources[source];
             let epoch_ns = self.start_unix_ns(traced).and(self.epoch_ns);
-            return self.marks[source].fill(&mut self.captures[traced.capture], epoch_ns);
+            return self.marks[source].fill(&self.captures[traced.capture], epoch_ns);
         }
-        let lane = &mut self.lanes[index];
-        let source = &self.sources[lane.source()];
-        lane.fill(&mut self.captures[source.capture], &source.image, !self.following)?;
-        Ok(lane.current().map(|record| record.time.saturating_add(source.shift_ns)))
+        let lane = &mut self.lanes[player];
+        lane.fill(origin(&self.captures, &self.sources, lane), !self.following)?;
+        Ok(self.time_of_lane(player))
     }
 
     #[inline]
-    fn pass_handed_out(&mut self) -> Result<()> {
-        let Some(&Reverse((_, index))) = self.queue.peek().filter(|_| self.handed_out) else {
-            return Ok(());
-        };
-        self.handed_out = false;
-        match index.checked_sub(MARKS) {
+    fn time_of_lane(&self, player: usize) -> Option<u64> {
+        let lane = self.lanes.get(player)?;
+        Some(lane.current()?.time.saturating_add(self.sources[lane.source()].shift_ns))
+    }
+
+    #[inline]
+    fn step(&mut self, player: usize) {
+        match player.checked_sub(self.lanes.len()) {
             Some(source) => self.marks[source].step(),
-            None => self.lanes[index].step(),
+            None => self.lanes[player].step(),
         }
-        match (self.fill(index)?, self.queue.peek_mut()) {
-            (Some(time), Some(mut first)) => first.0.0 = time,
-            (None, Some(first)) => drop(PeekMut::pop(first)),
-            (_, None) => {}
-        }
+    }
+
+    /// Ends the merge. The next item starts it again.
+    fn leave_order(&mut self) {
+        self.handed_out.take().into_iter().for_each(|player| self.step(player));
+        self.queue = None;
+    }
+
+    #[cold]
+    fn start_order(&mut self) -> Result<()> {
+        let players = self.lanes.len() + self.marks.len();
+        let mut queue = Tournament::new(players);
+        (0..players)
+            .try_for_each(|player| self.fill(player).map(|time| queue.set(player, time)))?;
+        self.queue = Some(queue);
         Ok(())
     }
 
     /// The next item.
-    #[inline]
     pub fn next_item(&mut self) -> Result<Option<Item<'_>>> {
-        self.next_item_until(u64::MAX)
+        let Some(player) = self.next_player(u64::MAX)? else { return Ok(None) };
+        Ok(self.item_of(player))
     }
 
-    /// The next item, unless it is later than `time_ns`.
-    #[inline]
-    pub fn next_item_until(&mut self, time_ns: u64) -> Result<Option<Item<'_>>> {
-        self.pass_handed_out()?;
-        let Some(&Reverse((_, index))) = self.queue.peek().filter(|first| first.0.0 <= time_ns)
-        else {
-            return Ok(None);
-        };
-        self.handed_out = true;
-        if let Some(source) = index.checked_sub(MARKS) {
-            return Ok(self.marks[source].current().map(Item::Mark));
+    #[inline(always)]
+    fn item_of(&self, player: usize) -> Option<Item<'_>> {
+        match self.lanes.get(player) {
+            Some(lane) => lane.item(lane.current()?, &self.sources[lane.source()]),
+            None => self.marks[player - self.lanes.len()].current().map(Item::Mark),
         }
-        let lane = &self.lanes[index];
-        let TracedSource { image, shift_ns, .. } = &self.sources[lane.source()];
-        Ok(lane.current().and_then(|record| {
-            Item::new(lane.source(), lane.lane(), *shift_ns, record, lane.payload(), image)
-        }))
+    }
+
+    /// Passes items to `take`, until that gives `false` or the next is later than `time_ns`. It is
+    /// quicker than [`Self::next_item`], since no item is moved.
+    #[inline]
+    pub fn read_until(&mut self, time_ns: u64, mut take: impl FnMut(&Item) -> bool) -> Result<()> {
+        while let Some(player) = self.next_player(time_ns)? {
+            if let Some(item) = &self.item_of(player)
+                && !take(item)
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whose current item comes next.
+    #[inline(always)]
+    fn next_player(&mut self, time_ns: u64) -> Result<Option<usize>> {
+        if let Some(player) = self.handed_out.take() {
+            self.step(player);
+            let time = match self.time_of_lane(player) {
+                Some(time) => Some(time),
+                None => self.fill(player)?,
+            };
+            if let Some(queue) = &mut self.queue {
+                queue.set(player, time);
+            }
+        } else if self.queue.is_none() {
+            self.start_order()?;
+        }
+        let first = self.queue.as_ref().and_then(Tournament::first);
+        self.handed_out = first.filter(|first| first.0 <= time_ns).map(|(_, player)| player);
+        Ok(self.handed_out)
     }
 
     /// Reads the rest without merging it, for the sake of [`Self::totals`]. `progress` is told the
-    /// [bytes read](Self::bytes_read) now and then.
-    pub fn skip_rest(&mut self, mut progress: impl FnMut(u64)) -> Result<()> {
-        self.pass_handed_out()?;
-        let mut read = self.bytes_read();
-        self.queue.retain(|&Reverse((_, index))| index < MARKS);
-        while let Some(Reverse((_, index))) = self.queue.pop() {
-            loop {
-                let before = self.lanes[index].bytes_read;
-                self.lanes[index].skip_piece();
-                let more = self.fill(index)?.is_some();
-                if self.lanes[index].bytes_read != before {
-                    read += self.lanes[index].bytes_read - before;
-                    progress(read);
-                }
-                if !more {
-                    break;
+    /// [bytes read](Self::bytes_read) now and then, on any thread.
+    pub fn skip_rest(&mut self, progress: impl Fn(u64) + Sync) -> Result<()> {
+        let read = AtomicU64::new(self.bytes_read());
+        self.each_lane(vec![(); self.lanes.len()], |cursor, ()| {
+            let mut before = cursor.lane.bytes_read;
+            while cursor.advance()? {
+                if let more @ 1.. =
+                    cursor.lane.bytes_read - std::mem::replace(&mut before, cursor.lane.bytes_read)
+                {
+                    progress(read.fetch_add(more, Ordering::Relaxed) + more);
                 }
             }
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    /// Has `work` read on in each lane, in parallel, with that lane's own of `states`.
+    pub(crate) fn each_lane<S: Send, T: Send>(
+        &mut self,
+        states: Vec<S>,
+        work: impl Fn(&mut Cursor, S) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        self.leave_order();
+        let (captures, sources, complete) = (&self.captures, &self.sources, !self.following);
+        in_parallel(self.lanes.iter_mut().zip(states).collect(), |(lane, state)| {
+            // A copy on this thread's stack, since neighbours in the list share cache lines.
+            let mut cursor =
+                Cursor { origin: origin(captures, sources, lane), lane: lane.clone(), complete };
+            let result = work(&mut cursor, state);
+            *lane = cursor.lane;
+            result
+        })
+    }
+
+    /// Every lane, counted through all sources.
+    pub(crate) fn lane_indices(&self) -> Range<usize> {
+        0..self.lanes.len()
+    }
+
+    /// One of those from its start, apart from this trace's own reading.
+    pub(crate) fn cursor(&self, index: usize) -> Cursor<'_> {
+        let (own, complete) = (&self.lanes[index], !self.following);
+        let origin = self.origin(own);
+        Cursor { lane: LaneDecoder::new(own.source(), own.lane(), origin), origin, complete }
+    }
+
+    /// In a part of a split, the begins of the stretches that a source's host has open at its start.
+    pub(crate) fn marks_open_at_start(
+        &self,
+        source: usize,
+    ) -> Result<Vec<crate::device::HostMark>> {
+        self.marks[source].open_at_start(&self.captures[self.sources[source].capture])
+    }
+
+    /// Passes a source's marks to `take`, from the first.
+    pub(crate) fn each_mark(&self, source: usize, mut take: impl FnMut(super::Mark)) -> Result<()> {
+        let (mut marks, traced) = (self.marks[source].restarted(), &self.sources[source]);
+        let epoch_ns = self.start_unix_ns(traced).and(self.epoch_ns);
+        while marks.fill(&self.captures[traced.capture], epoch_ns)?.is_some() {
+            marks.current().into_iter().for_each(&mut take);
+            marks.step();
         }
         Ok(())
     }
@@ -254,6 +348,11 @@ impl Trace {
         u64::try_from(now - self.epoch_ns?).ok()
     }
 
+    /// Time zero in nanoseconds since 1970, if any source has a pair of clocks.
+    pub(crate) fn epoch_ns(&self) -> Option<i128> {
+        self.epoch_ns
+    }
+
     /// When the capture last saw a source's device, if it has a pair of clocks.
     #[doc(hidden)]
     pub fn end_ns(&self, traced: &TracedSource) -> Option<u64> {
@@ -263,7 +362,8 @@ impl Trace {
         let ended_ns =
             recording.ended_ns.filter(|_| recording.end_reason != Some(EndReason::Unreachable));
         let since_start = i128::from(ended_ns.unwrap_or(last.unix_ns)) - traced.start_by(last);
-        Some(u64::try_from(since_start).unwrap_or(0).saturating_add(traced.shift_ns))
+        let cut_ns = traced.source.part.as_ref().and_then(|part| part.until_ns).unwrap_or(u64::MAX);
+        Some(u64::try_from(since_start).unwrap_or(0).min(cut_ns).saturating_add(traced.shift_ns))
     }
 
     /// The classes that the lanes of one source, or of all, have always recorded so far, and those
@@ -297,7 +397,7 @@ impl Trace {
 
     /// What its capture holds of a source.
     pub fn recording(&self, source: &TracedSource) -> &Recording {
-        &self.captures[source.capture].numbered_recordings()[&source.recording]
+        source.recording(&self.captures[source.capture])
     }
 
     /// How many bytes of chunks have been read.
@@ -339,4 +439,13 @@ impl Trace {
         let drift = u64::try_from(drift).unwrap_or(u64::MAX);
         Some(first.error_ns.max(last.error_ns.saturating_add(drift)))
     }
+}
+
+fn origin<'a>(
+    captures: &'a [Capture],
+    sources: &'a [TracedSource],
+    lane: &LaneDecoder,
+) -> Origin<'a> {
+    let traced = &sources[lane.source()];
+    Origin { capture: &captures[traced.capture], traced }
 }

@@ -15,6 +15,8 @@ const MAX_PARTS: usize = 1 << 14;
 pub enum Value<'a> {
     /// `()`, a unit struct or `None`.
     Unit,
+    /// A value that was removed from the capture.
+    Redacted,
     /// A truth value.
     Bool(bool),
     /// An unsigned integer.
@@ -56,11 +58,21 @@ pub struct FieldValue<'a> {
 }
 
 /// The fields of a frame that [`frame::frame`] has found whole.
+#[inline]
 pub(super) fn fields<'a>(
     site: &'a Site,
     mut bytes: &'a [u8],
 ) -> impl Iterator<Item = FieldValue<'a>> {
     site.fields.iter().map_while(move |field| {
+        if let (Encoding::Scalar(Primitive::Unsigned(16..=64)), Hint::None | Hint::Hex) =
+            (&field.encoding, &field.hint)
+        {
+            return Some(FieldValue {
+                field,
+                value: Value::Unsigned(frame::varint(&mut bytes)?.into()),
+                cut: 0,
+            });
+        }
         let (value, cut) = field_value(&mut bytes, &field.encoding)?;
         Some(FieldValue { field, value: named(value, &field.hint), cut })
     })
@@ -90,6 +102,7 @@ fn field_value<'a>(bytes: &mut &'a [u8], encoding: &'a Encoding) -> Option<(Valu
             });
             (value.unwrap_or(Value::Bytes(kept)), cut)
         }
+        Encoding::Removed => (Value::Redacted, 0),
         Encoding::Constant(name) => (Value::Name(name), 0),
         Encoding::Log(strings) => {
             let (base, (frame, cut)) = (*bytes.split_off_first()?, frame::bounded(bytes)?);

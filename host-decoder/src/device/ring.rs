@@ -160,6 +160,12 @@ pub struct Boot {
 }
 
 impl Boot {
+    /// A reading of its timer, in nanoseconds since its start.
+    pub(crate) fn since_start_ns(&self, timer: u64) -> i128 {
+        let ticks = i128::from(timer.wrapping_sub(self.timer_origin).cast_signed());
+        ticks * 1_000_000_000 / i128::from(self.timer_hz)
+    }
+
     /// Reads a ring's header. There is none while the ring is unformatted or being formatted.
     pub fn read(device: &mut (impl Device + ?Sized)) -> Result<Option<Self>> {
         let id = read_boot_id(device)?;

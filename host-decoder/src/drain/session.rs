@@ -197,7 +197,7 @@ impl Session {
                     reason,
                     &current.source,
                     &self.counts,
-                    ended_ns.max(current.source.began_ns.unwrap_or(0)),
+                    Some(ended_ns.max(current.source.began_ns.unwrap_or(0))),
                 ),
             )?;
         }

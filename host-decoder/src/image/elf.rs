@@ -157,6 +157,13 @@ impl Image {
         })
     }
 
+    /// The same image, as a redacted capture's frames have its sites.
+    pub(super) fn redacted(&self, redaction: &crate::capture::Redaction) -> Result<Self> {
+        let mut image = Self::parse(self.bytes.clone(), &self.path)?;
+        image.sites.remove(redaction);
+        Ok(image)
+    }
+
     /// Where it was read from.
     pub fn path(&self) -> &Path {
         &self.path
@@ -245,6 +252,11 @@ impl Image {
                 Err(refuse(format!("is for {other}, and this host is {}", std::env::consts::ARCH)))
             }
         }
+    }
+
+    /// The sites that frames name.
+    pub(crate) fn table_sites(&self) -> impl Iterator<Item = &Site> {
+        self.sites.iter()
     }
 
     #[inline]

@@ -29,6 +29,8 @@ pub(crate) enum Encoding {
     /// Without a schema, the bytes are shown.
     Serde(Option<Schema>),
     Backtrace,
+    /// No bytes, since a redaction took them.
+    Removed,
     /// No bytes, and always this name.
     Constant(&'static str),
     /// A byte of the load bias, then a defmt frame as bytes.
@@ -45,6 +47,13 @@ pub(crate) enum Hint {
 }
 
 impl Field {
+    pub(super) fn is_plain(&self) -> bool {
+        matches!(
+            (&self.encoding, &self.hint),
+            (Encoding::Scalar(Primitive::Unsigned(16..=64)), Hint::None)
+        )
+    }
+
     /// An unknown type is framed as bytes, so that a runtime can add one within a version. An
     /// unknown hint is ignored.
     pub(super) fn parse(name: &str, type_name: &str, hint: &str) -> Self {

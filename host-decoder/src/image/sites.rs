@@ -6,8 +6,9 @@ use std::path::Path;
 use dpa_wire::site::{ALIGN, BOOKKEEPING, Header, MAGIC, MAX_TABLE};
 use dpa_wire::vocabulary::{Class, Kind};
 
-use super::Field;
 use super::derived::Subject;
+use super::{Encoding, Field, Primitive};
+use crate::capture::Redaction;
 use crate::device::Classes;
 
 /// How the problem of a table of another version starts.
@@ -47,12 +48,23 @@ pub struct Site {
     pub(crate) place: u32,
     /// Whether each frame says which function or defmt statement it stands for.
     pub(crate) is_generic: bool,
+    /// How many fields it has, if each is a varint that any four bytes fit.
+    pub(crate) varints: Option<u8>,
+    /// Whether each field is an unsigned varint with no hint.
+    pub(crate) is_plain: bool,
+    /// Whether a redaction has removed a field that its kind has of its own.
+    pub(crate) lacks_own_fields: bool,
 }
 
 impl Site {
     /// Whether a device with these settings records it.
     pub fn is_in(&self, classes: Classes) -> bool {
         self.known_class.is_some_and(|class| classes.contains(class))
+    }
+
+    /// The fields that its kind has of its own, which come before the user's.
+    pub(crate) fn own_fields(&self) -> &[Field] {
+        &self.fields[..self.known_kind.map_or(0, Kind::own_fields).min(self.fields.len())]
     }
 
     /// Whether frames of this site are events, and not the runtime's bookkeeping.
@@ -95,6 +107,23 @@ impl Sites {
         Ok(Self(sites))
     }
 
+    /// Marks the fields that a redaction has removed. A generic site's are its subject, and stay.
+    pub(super) fn remove(&mut self, redaction: &Redaction) {
+        for site in self.0.iter_mut().flatten().filter(|site| !site.is_generic) {
+            for &position in redaction.fields.get(&site.id).into_iter().flatten() {
+                site.fields
+                    .get_mut(position)
+                    .into_iter()
+                    .for_each(|field| field.encoding = Encoding::Removed);
+            }
+            site.lacks_own_fields =
+                site.own_fields().iter().any(|field| matches!(field.encoding, Encoding::Removed));
+            site.varints = varints(&site.fields);
+            site.is_plain = site.fields.iter().all(Field::is_plain);
+        }
+    }
+
+    #[inline]
     pub(super) fn get(&self, id: u32) -> Option<&Site> {
         self.0.get(id as usize)?.as_ref()
     }
@@ -115,6 +144,20 @@ impl Sites {
     pub(super) fn iter(&self) -> impl Iterator<Item = &Site> {
         self.0.iter().flatten()
     }
+}
+
+fn varints(fields: &[Field]) -> Option<u8> {
+    let is_wide = |field: &Field| {
+        matches!(
+            field.encoding,
+            Encoding::Scalar(Primitive::Unsigned(32 | 64) | Primitive::Signed(32 | 64))
+        )
+    };
+    fields
+        .len()
+        .try_into()
+        .ok()
+        .filter(|_| fields.iter().all(is_wide) && Subject::of(fields).is_none())
 }
 
 fn parse_site(id: u32, bytes: &[u8]) -> Result<(Header, Site), String> {
@@ -147,6 +190,9 @@ fn parse_site(id: u32, bytes: &[u8]) -> Result<(Header, Site), String> {
         category,
         name: name.clone(),
         is_generic: Subject::of(&fields).is_some(),
+        varints: varints(&fields),
+        lacks_own_fields: false,
+        is_plain: fields.iter().all(Field::is_plain),
         fields,
         file: file.clone(),
         line: header.line,

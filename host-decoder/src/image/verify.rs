@@ -77,7 +77,10 @@ impl VerifiedImage {
             None if boot.image_hash.is_none() => {
                 Err(Error::new(ErrorKind::Image, format!("{name} does not say which image ran")))
             }
-            _ => Ok(Self { image, is_guess: false }),
+            _ => {
+                let redacted = source.redaction.as_ref().map(|removed| image.redacted(removed));
+                Ok(Self { image: redacted.transpose()?.map_or(image, Arc::new), is_guess: false })
+            }
         }
     }
 }

@@ -31,7 +31,10 @@ pub(super) fn all(case: &Case, unmatchable_posts: u64) -> Vec<BlindSpot> {
     let at_work = Vec::from_iter(
         sync.lanes.iter().filter_map(|(lane, _)| case.unblocked(lane)).take(MAX_LANES),
     );
+    let left_out =
+        trace.sources().iter().find_map(|traced| super::coverage::left_out(&traced.source));
     let spots = [
+        ("left-out", left_out.is_some(), left_out.unwrap_or_default().to_owned()),
         ("loss", lost > 0, format!("events lost: {lost}")),
         ("mask", !masked.is_empty(), format!("classes masked: {}", masked.join(", "))),
         (

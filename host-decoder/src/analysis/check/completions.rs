@@ -11,7 +11,7 @@ use crate::analysis::spot::Spot;
 use crate::analysis::survey::Survey;
 use crate::analysis::table::{Lane, PerLane};
 use crate::decode::Trace;
-use crate::export::Nanoseconds;
+use crate::format::Nanoseconds;
 
 /// A kernel that polled for less may only have been early.
 const LEAST_POLL_NS: u64 = 10_000_000;

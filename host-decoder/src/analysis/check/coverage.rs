@@ -7,7 +7,7 @@ use dpa_wire::vocabulary::Class;
 use super::sync::Sync;
 use crate::capture::EndReason;
 use crate::decode::{Gap, Trace};
-use crate::export::Nanoseconds;
+use crate::format::Nanoseconds;
 
 #[derive(Default)]
 struct Source {
@@ -16,11 +16,19 @@ struct Source {
     /// The classes that were masked at any time, of those that the image has sites in.
     masked: Vec<Class>,
     failed_claims: u64,
+    /// What a split or a redaction has taken.
+    left_out: Option<&'static str>,
     /// When the capture last saw the device.
     end_ns: Option<u64>,
     /// Whether no thread will ever run again.
     is_over: bool,
     has_crashed: bool,
+}
+
+pub(super) fn left_out(source: &crate::capture::Source) -> Option<&'static str> {
+    let hides_objects = source.redaction.as_ref().is_some_and(|removed| removed.hides_objects);
+    let redacted = hides_objects.then_some("the handles and counts that were redacted");
+    source.part.as_ref().map(|_| "the other parts of its split").or(redacted)
 }
 
 pub(super) struct Coverage {
@@ -58,6 +66,7 @@ impl Coverage {
                 Class::all().filter(|&class| !always.contains(class)).filter(has_sites).collect();
             (source.failed_claims, source.end_ns) =
                 (recording.counts.failed_claims, trace.end_ns(traced));
+            source.left_out = left_out(&traced.source);
             // A card also fails because a kernel hangs, and its agent says when.
             let is_agent = traced.source.origin.device_kind.as_deref() == Some("agent");
             source.has_crashed = recording.end_reason == Some(EndReason::Failed)
@@ -76,7 +85,9 @@ impl Coverage {
 
     pub(super) fn unrecorded(&self, source: u32, classes: &[Class]) -> Option<String> {
         let source = &self.sources[source as usize];
-        if let Some(class) = classes.iter().find(|class| source.masked.contains(class)) {
+        if let Some(left_out) = source.left_out {
+            Some(format!("the capture lacks {left_out}"))
+        } else if let Some(class) = classes.iter().find(|class| source.masked.contains(class)) {
             Some(format!("the class {} was masked", class.name()))
         } else if source.failed_claims > 0 {
             Some("some activations found no free lane, and recorded nothing".to_owned())

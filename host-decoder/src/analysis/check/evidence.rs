@@ -7,7 +7,7 @@ use super::Finding;
 use crate::Result;
 use crate::analysis::{Input, read};
 use crate::decode::{Item, Trace};
-use crate::export::{Format, JsonLines, Text};
+use crate::format::{Format, JsonLines, Text};
 
 pub(super) fn fetch(
     input: &mut dyn Input,

@@ -17,7 +17,7 @@ pub(super) fn event(event: &Event, spot: Spot, fact: Fact, findings: &mut Findin
         (Fact::Crash, Some(Value::Text(message))) => format!("a panic: {message}"),
         (Fact::Crash, _) => match event.field("cause") {
             Some(Value::Name(cause)) => format!("a trap: {cause}"),
-            _ => "a trap".to_owned(),
+            _ => format!("a {}", site.kind),
         },
         _ => return,
     };
@@ -42,6 +42,7 @@ pub(super) fn unseen(case: &Case, findings: &mut Findings) {
         let recording = case.trace.recording(traced);
         let faults = recording.counts.laneless_faults;
         if faults == 0
+            && traced.source.part.is_none()
             && recording.end_reason == Some(EndReason::Failed)
             && !case.sync.has_crashed(source)
         {

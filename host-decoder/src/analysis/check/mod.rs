@@ -33,7 +33,7 @@ use super::survey::Survey;
 use super::{Input, read};
 use crate::Result;
 use crate::decode::{Item, Trace};
-use crate::export::Text;
+use crate::format::Text;
 
 /// The fields' names are the JSON keys.
 #[derive(Debug, Serialize)]
@@ -89,7 +89,7 @@ impl Check {
                     let (spot, fact) = (Spot::of(event), Fact::of(event));
                     sync.event(&survey, spot, fact);
                     stragglers.event(event, spot, fact);
-                    if fact != Fact::Other {
+                    if !fact.is_other() {
                         faults::event(event, spot, fact, &mut findings);
                         completions.event(&survey, &coverage, spot, fact, &mut findings);
                         rearms.event(&survey, spot, fact, &mut findings);

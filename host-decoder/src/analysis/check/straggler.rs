@@ -13,7 +13,7 @@ use crate::analysis::fact::Fact;
 use crate::analysis::spot::{Label, Spot};
 use crate::analysis::table::{self, PerLane};
 use crate::decode::{Event, Trace};
-use crate::export::Nanoseconds;
+use crate::format::Nanoseconds;
 
 /// A straggler takes this many times as long as its peers' median, which needs two peers.
 const FACTOR: u64 = 3;

@@ -7,7 +7,7 @@ use super::sync::{Blocked, SyncEvent};
 use super::{Case, deadlock};
 use crate::analysis::spot::Spot;
 use crate::analysis::table::Lane;
-use crate::export::Nanoseconds;
+use crate::format::Nanoseconds;
 
 /// A wait or poll that is open at the end.
 pub(super) struct Open<'a> {

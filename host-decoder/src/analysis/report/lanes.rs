@@ -31,7 +31,8 @@ pub enum Topic {
 }
 
 impl Topic {
-    fn begun_by(kind: Kind) -> Option<Self> {
+    #[inline]
+    pub(crate) fn begun_by(kind: Kind) -> Option<Self> {
         Some(match kind {
             Kind::KernelEnter => Self::Kernel,
             Kind::SpanBegin => Self::Span,
@@ -43,7 +44,7 @@ impl Topic {
     }
 
     /// One without which its end is not recorded. A span's always is.
-    fn class(self) -> Option<Class> {
+    pub(crate) fn class(self) -> Option<Class> {
         match self {
             Self::Kernel => Some(Class::KERNEL),
             Self::Wait => Some(Class::SYNC),
@@ -202,6 +203,14 @@ impl Lanes {
     pub(super) fn event(&mut self, event: &Event, spot: Spot, fact: Fact) {
         let (lane, site) = (&mut self.lanes[spot.lane()], event.site());
         lane.advance(spot.time_ns);
+        // Most events change nothing else.
+        let is_at_work = |open: &Open| {
+            open.topic == Topic::Kernel || (open.topic == Topic::Span && event.depth() > 0)
+        };
+        if site.known_kind == Some(Kind::Event) && lane.open.last().is_some_and(is_at_work) {
+            lane.doing = Doing::Busy;
+            return;
+        }
         if let Some(open) = event.pairing().and_then(|pairing| lane.end(event, pairing)) {
             self.rows.at(open.begin.site()).get_or_insert_default().record(
                 open.begin,

@@ -91,7 +91,8 @@ impl Report {
                     (first_ns, last_ns) = (first_ns.or(Some(spot.time_ns)), spot.time_ns);
                     *counts.at(spot.site()) += 1;
                     lanes.event(event, spot, fact);
-                    let post = queues.event(&survey, spot, fact);
+                    let post =
+                        (!fact.is_other()).then(|| queues.event(&survey, spot, fact)).flatten();
                     paths.event(&survey, event, spot, fact, post);
                 }
                 Item::Gap(gap) => {

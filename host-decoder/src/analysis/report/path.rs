@@ -229,7 +229,7 @@ impl Paths {
             run.stretch = (spot.time_ns - run.last.time_ns, run.last);
         }
         run.last = spot;
-        if fact != Fact::Other {
+        if !fact.is_other() {
             let run = run.clone();
             self.built_in(survey, event, run, fact, post);
         }

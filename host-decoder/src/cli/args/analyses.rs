@@ -1,4 +1,4 @@
-//! The flags of `report`, `check` and `diff`.
+//! The flags of `report`, `check`, `diff` and `view`.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -28,9 +28,9 @@ pub struct CheckArgs {
     /// A capture, or those of one job's ranks
     #[arg(required = true, value_name = "CAPTURE")]
     pub captures: Vec<PathBuf>,
-    /// How long nothing must have happened before a wait counts as stuck
-    #[arg(long, value_name = "TIME", value_parser = time, default_value = "500ms")]
-    pub stuck_after: Duration,
+    /// How long nothing must have happened before a wait counts as stuck [default: 500ms]
+    #[arg(long, value_name = "TIME", value_parser = time)]
+    pub stuck_after: Option<Duration>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -70,6 +70,35 @@ impl DiffArgs {
             (&self.before, &self.after)
         }
     }
+}
+
+#[derive(Debug, Args)]
+pub struct ViewArgs {
+    /// The captures to show side by side, which may still be growing
+    #[arg(required = true, value_name = "CAPTURE")]
+    pub captures: Vec<PathBuf>,
+    /// The port on the loopback interface, or 0 for any [default: 8642 if it is free; with --perfetto, 9001 and on]
+    #[arg(long, value_name = "N")]
+    pub http_port: Option<u16>,
+    /// Only print the address, and start no browser
+    #[arg(long)]
+    pub no_open: bool,
+    /// Show the lines around a site, from the files in this folder
+    #[arg(long, value_name = "FOLDER", conflicts_with = "perfetto")]
+    pub source_root: Option<PathBuf>,
+    /// Serve each capture to Perfetto's page, through its trace processor
+    #[arg(long)]
+    pub perfetto: bool,
+    /// That trace processor
+    #[arg(
+        long,
+        value_name = "PROGRAM",
+        default_value = "trace_processor_shell",
+        env = "DPA_TRACE_PROCESSOR"
+    )]
+    pub trace_processor: String,
+    #[command(flatten)]
+    pub images: ImageArgs,
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {

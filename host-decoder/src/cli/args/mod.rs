@@ -1,6 +1,7 @@
 //! The command line.
 
 mod analyses;
+mod files;
 mod groups;
 mod values;
 
@@ -12,7 +13,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use dpa_trace::device::SubMode;
 use dpa_trace::{Error, ErrorKind, Result};
 
-pub use self::analyses::{CheckArgs, DiffArgs, ReportArgs};
+pub use self::analyses::{CheckArgs, DiffArgs, ReportArgs, ViewArgs};
+pub use self::files::{ExportArgs, RedactArgs, SplitArgs};
 pub use self::groups::{DeviceArgs, FilterArgs, Format, ImageArgs, OutputArgs, SettingsArgs};
 use self::values::{bytes, integer, time};
 
@@ -84,6 +86,24 @@ pub enum Command {
         after_help = "Examples:\n  dpa-trace diff old.dpt new.dpt --threshold 20\n  dpa-trace diff --before old/*.dpt --after new/*.dpt"
     )]
     Diff(DiffArgs),
+    /// Show captures as a timeline in the browser
+    #[command(
+        after_help = "Examples:\n  dpa-trace view run.dpt --source-root .\n  dpa-trace view old.dpt new.dpt\n  dpa-trace view run.dpt --perfetto"
+    )]
+    View(ViewArgs),
+    /// Write captures for Perfetto, Chrome's viewers, DFTracer's tools or SQL
+    #[command(
+        after_help = "Examples:\n  dpa-trace export run.dpt --format perfetto --output-file run.pftrace --merge app.pfw.gz\n  dpa-trace export run.dpt --output-file run.parquet"
+    )]
+    Export(ExportArgs),
+    /// Cut a capture by time, size or lane into captures that each decode alone
+    #[command(after_help = "Example:\n  dpa-trace split run.dpt --size 100M --output-dir parts")]
+    Split(SplitArgs),
+    /// Write a copy of a capture without its values, paths and host names
+    #[command(
+        after_help = "Examples:\n  dpa-trace redact run.dpt --output-file shared.dpt\n  dpa-trace redact run.dpt --output-file shared.dpt --field key --strings"
+    )]
+    Redact(RedactArgs),
     /// Show the devices that can be attached to
     #[command(after_help = "Example:\n  dpa-trace list --json")]
     List(ListArgs),

@@ -13,7 +13,7 @@ use dpa_trace::capture::{Capture, EndReason, Origin, Source, Writer};
 use dpa_trace::decode::{Item, Trace};
 use dpa_trace::device::{Boot, Ending, Snapshot};
 use dpa_trace::drain::Session;
-use dpa_trace::export::Format;
+use dpa_trace::format::Format;
 use dpa_trace::image::{Finder, Image};
 use dpa_trace::{Error, ErrorKind, Result};
 use dpa_wire::launch::MAX_HARTS;

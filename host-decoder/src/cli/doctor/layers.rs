@@ -3,7 +3,7 @@
 use dpa_trace::capture::{self, EndReason, Recording, Source};
 use dpa_trace::decode::{LaneTotals, Trace};
 use dpa_trace::device::{Classes, State};
-use dpa_trace::export::Nanoseconds;
+use dpa_trace::format::Nanoseconds;
 use dpa_trace::{Error, Topic};
 
 use super::{Case, Verdict};

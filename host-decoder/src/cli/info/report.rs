@@ -7,7 +7,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use dpa_trace::capture::{Capture, Origin, Recording, Source};
 use dpa_trace::decode::{LaneTotals, Trace};
 use dpa_trace::device::{HostObject, Policy};
-use dpa_trace::export::Nanoseconds;
+use dpa_trace::format::Nanoseconds;
 use dpa_trace::{Digest, printable};
 use indicatif::{HumanBytes, HumanCount};
 use serde::Serialize;
@@ -29,6 +29,7 @@ pub struct Report {
     elf_sha256: Option<Digest>,
     image_hash: Option<Digest>,
     end_reason: Option<String>,
+    redacted: bool,
     faults: u64,
     failed_claims: u64,
     duration_ns: Option<u64>,
@@ -66,6 +67,8 @@ struct SourceReport {
     faults: u64,
     failed_claims: u64,
     end_reason: String,
+    redacted: bool,
+    part: Option<PartReport>,
     objects: Vec<HostObject>,
     per_lane: Vec<LaneReport>,
     /// Each of the settings in turn, as text.
@@ -83,6 +86,14 @@ struct LaneReport {
     faults: u64,
     ring_bytes: Option<u64>,
     open: Option<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct PartReport {
+    first_lane: u32,
+    lanes: usize,
+    from_ns: u64,
+    until_ns: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -165,10 +176,7 @@ impl Report {
             |part: fn(&SourceReport) -> u64| sources.iter().map(part).fold(0, u64::saturating_add);
         let damage = captures.iter().flat_map(|capture| {
             let name = capture.name().display().to_string();
-            capture
-                .damage()
-                .iter()
-                .map(move |bytes| Damage { capture: name.clone(), bytes: bytes.clone() })
+            capture.damage().into_iter().map(move |bytes| Damage { capture: name.clone(), bytes })
         });
         let end_reason = if sources.is_empty() {
             Some(INCOMPLETE.to_owned())
@@ -187,6 +195,7 @@ impl Report {
             elf_sha256: common(&sources, |source| source.elf_sha256),
             image_hash: common(&sources, |source| source.image_hash),
             end_reason,
+            redacted: sources.iter().any(|source| source.redacted),
             faults: total(|source| source.faults),
             failed_claims: total(|source| source.failed_claims),
             duration_ns: None,
@@ -252,6 +261,13 @@ impl SourceReport {
             end_reason: recording
                 .end_reason
                 .map_or(INCOMPLETE.to_owned(), |reason| reason.to_string()),
+            redacted: source.redaction.is_some(),
+            part: source.part.as_ref().map(|part| PartReport {
+                first_lane: part.lanes.start,
+                lanes: part.lanes.len(),
+                from_ns: part.from_ns,
+                until_ns: part.until_ns,
+            }),
             objects: recording.objects.clone(),
             per_lane,
             settings: recording.settings.iter().map(ToString::to_string).collect(),
@@ -332,6 +348,18 @@ impl fmt::Display for SourceReport {
         row(f, "settings", (!self.settings.is_empty()).then(|| self.settings.join("; then ")))?;
         let objects = Some(self.objects.len() as u64).filter(|&objects| objects > 0);
         row(f, "declared", objects.map(|objects| count(objects, "object") + " on the host"))?;
+        row(f, "redacted", self.redacted.then_some("yes"))?;
+        let part = self.part.as_ref().map(|part| {
+            let until =
+                part.until_ns.map_or("the end".to_owned(), |until| Nanoseconds(until).to_string());
+            format!(
+                "{} from lane {}, from {} to {until}",
+                count(part.lanes as u64, "lane"),
+                part.first_lane,
+                Nanoseconds(part.from_ns)
+            )
+        });
+        row(f, "part", part)?;
         row(f, "end", Some(&self.end_reason))?;
         writeln!(
             f,

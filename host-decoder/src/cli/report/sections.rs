@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use dpa_trace::analysis::{
     Distribution, Label, Launch, Moment, QueueSide, Report, Step, Timing, Topic,
 };
-use dpa_trace::export::Nanoseconds;
+use dpa_trace::format::Nanoseconds;
 use dpa_trace::printable;
 use indicatif::{HumanBytes, HumanCount};
 

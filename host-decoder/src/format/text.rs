@@ -1,14 +1,13 @@
 //! Aligned text for people.
 
-use std::collections::HashMap;
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
 use dpa_wire::vocabulary::Kind;
 
-use super::{Format, Nanoseconds, shown_fields, text_value};
-use crate::decode::{Cause, Event, Gap, Item, Location, Mark, Pairing, Place, Value};
+use super::{Format, Nanoseconds, push_number, shown_fields, text_value};
+use crate::decode::{Cause, Event, Gap, Item, Location, Mark, Pairing, PerSite, Place, Value};
 use crate::device::Phase;
 use crate::image::{Frame, Image, Site};
 use crate::printable;
@@ -30,8 +29,27 @@ pub struct Text {
     /// Whether each lane is written as `source:lane`.
     several_sources: bool,
     location_width: usize,
-    /// The columns that depend only on the site, by source and id.
-    site_columns: HashMap<(usize, u32), String>,
+    sites: PerSite<Option<SiteText>>,
+    lanes: PerSite<LaneText>,
+    /// The last microsecond, as its column has it.
+    microsecond: (Option<u64>, String),
+}
+
+/// The parts of a line that depend only on its site.
+#[derive(Debug)]
+struct SiteText {
+    /// The location and the class.
+    columns: String,
+    label: String,
+    /// What stands before each field's value.
+    keys: Vec<String>,
+}
+
+/// The columns of a lane and its last thread.
+#[derive(Debug, Default)]
+struct LaneText {
+    thread: Option<u32>,
+    columns: String,
 }
 
 impl Text {
@@ -45,7 +63,9 @@ impl Text {
             started: false,
             several_sources: images.len() > 1,
             location_width: widest.unwrap_or(0).clamp("where".len(), MAX_LOCATION),
-            site_columns: HashMap::new(),
+            sites: PerSite::default(),
+            lanes: PerSite::default(),
+            microsecond: Default::default(),
         }
     }
 
@@ -72,15 +92,24 @@ impl Text {
         if self.colour { write!(out, "{style}{text}{style:#}") } else { write!(out, "{text}") }
     }
 
-    fn place(&self, out: &mut String, place: Place, uncertain: bool) -> fmt::Result {
-        let Place { source, lane, time_ns, .. } = place;
-        write!(
-            out,
-            "{:>9}.{:03}{}",
-            time_ns / 1000,
-            time_ns % 1000,
-            if uncertain { '?' } else { ' ' }
-        )?;
+    #[inline]
+    fn time(&mut self, out: &mut String, time_ns: u64, uncertain: bool) {
+        let (microsecond, rest) = (time_ns / 1000, time_ns % 1000);
+        let (last, text) = &mut self.microsecond;
+        if last.replace(microsecond) != Some(microsecond) {
+            let mut digits = itoa::Buffer::new();
+            let digits = digits.format(microsecond);
+            text.clear();
+            text.extend([&"         "[digits.len().min(9)..], digits, "."]);
+        }
+        out.push_str(text);
+        for digit in [rest / 100, rest / 10 % 10, rest % 10] {
+            out.push(char::from(b'0' | digit as u8 & 0xf));
+        }
+        out.push(if uncertain { '?' } else { ' ' });
+    }
+
+    fn lane(&self, out: &mut String, Place { source, lane, .. }: Place) -> fmt::Result {
         let lane: &dyn fmt::Display = if lane == Place::HOST { &"host" } else { &lane };
         if self.several_sources {
             write!(out, "{:>6}", format!("{source}:{lane}"))
@@ -101,31 +130,69 @@ impl Text {
         self.styled(out, class_style(site), format_args!("{class:CLASS_WIDTH$}"))
     }
 
-    fn event(&mut self, out: &mut String, event: &Event) -> fmt::Result {
-        let site = event.site();
-        write!(out, "{:>7}  ", event.thread())?;
-        let (key, start) = ((event.place().source, site.id), out.len());
-        if let Some(columns) = self.site_columns.get(&key) {
-            out.push_str(columns);
-        } else {
-            self.location_and_class(out, event)?;
-            if !event.is_crash() {
-                self.site_columns.insert(key, out[start..].to_owned());
-            }
-        }
+    #[cold]
+    fn learn_lane(&mut self, event: &Event) -> fmt::Result {
+        let (place, mut columns) = (event.place(), String::new());
+        self.lane(&mut columns, place)?;
+        write!(columns, "{:>7}  ", event.thread())?;
+        *self.lanes.at((place.source as u32, place.lane)) =
+            LaneText { thread: Some(event.thread()), columns };
+        Ok(())
+    }
 
-        let (sign, name) = label(event);
-        let edge = matches!(site.known_kind, Some(Kind::KernelEnter | Kind::KernelExit));
+    fn site_text(&self, event: &Event) -> Result<SiteText, fmt::Error> {
+        let (site, (sign, name)) = (event.site(), label(event));
+        let (mut columns, mut label) = Default::default();
+        self.location_and_class(&mut columns, event)?;
+        self.styled(
+            &mut label,
+            class_style(site).bold(),
+            format_args!("{sign}{}", printable(name)),
+        )?;
+        let keys =
+            site.fields.iter().map(|field| format!(" {}=", printable(&field.name))).collect();
+        Ok(SiteText { columns, label, keys })
+    }
+
+    #[inline]
+    fn event(&mut self, out: &mut String, event: &Event) -> fmt::Result {
+        let (site, Place { source, lane, .. }) = (event.site(), event.place());
+        let (lane, key) = ((source as u32, lane), (source as u32, site.id));
+        if self.lanes.at(lane).thread != Some(event.thread()) {
+            self.learn_lane(event)?;
+        }
+        out.push_str(&self.lanes.at(lane).columns);
+        // A crash has a location of its own, and an exit its kernel's name.
+        let is_exit = site.known_kind == Some(Kind::KernelExit);
+        if self.sites.at(key).is_none() || event.is_crash() || is_exit {
+            *self.sites.at(key) = Some(self.site_text(event)?);
+        }
+        let Some(text) = self.sites.at(key) else { return Err(fmt::Error) };
+        out.push_str(&text.columns);
+
+        let edge = is_exit || site.known_kind == Some(Kind::KernelEnter);
         let indent = event.depth() as usize + usize::from(event.kernel().is_some() && !edge);
-        out.extend(std::iter::repeat_n("  ", indent.min(MAX_INDENT)));
+        (0..indent.min(MAX_INDENT)).for_each(|_| out.push_str("  "));
         if site.known_kind == Some(Kind::Log) {
             return self.log(out, event);
         }
-        self.styled(out, class_style(site).bold(), format_args!("{sign}{}", printable(name)))?;
-        for found in shown_fields(event) {
-            out.push(' ');
-            text_value::field(out, &found)?;
+        out.push_str(&text.label);
+        if let Some(numbers) = event.plain_numbers() {
+            for (key, number) in text.keys.iter().zip(numbers) {
+                out.push_str(key);
+                push_number(out, number);
+            }
+        } else {
+            for found in shown_fields(event) {
+                out.push(' ');
+                text_value::field(out, &found)?;
+            }
         }
+        if event.pairing().is_some() || event.is_crash() { self.ending(out, event) } else { Ok(()) }
+    }
+
+    /// What follows the fields of an end or a crash.
+    fn ending(&self, out: &mut String, event: &Event) -> fmt::Result {
         self.pairing(out, event.pairing())?;
         let open: Vec<_> = event.closes().map(|span| printable(&span.name)).collect();
         if !open.is_empty() {
@@ -250,7 +317,10 @@ impl Format for Text {
             self.styled(out, DIM, columns)?;
             out.push('\n');
         }
-        self.place(out, item.place(), item.is_uncertain())?;
+        self.time(out, item.place().time_ns, item.is_uncertain());
+        if !matches!(item, Item::Event(_)) {
+            self.lane(out, item.place())?;
+        }
         match item {
             Item::Event(event) => self.event(out, event)?,
             Item::Gap(gap) => self.gap(out, gap)?,

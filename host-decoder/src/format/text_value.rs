@@ -11,6 +11,18 @@ use crate::printable;
 pub(super) fn field(out: &mut String, found: &FieldValue) -> fmt::Result {
     out.push_str(&printable(&found.field.name));
     out.push('=');
+    field_value(out, found)
+}
+
+/// The value alone.
+pub(crate) fn of(found: &FieldValue) -> String {
+    let mut text = String::new();
+    // Writing to a string cannot fail.
+    let _ = field_value(&mut text, found);
+    text
+}
+
+fn field_value(out: &mut String, found: &FieldValue) -> fmt::Result {
     match (&found.field.hint, &found.value) {
         (Hint::Hex, Value::Unsigned(integer)) => write!(out, "{integer:#x}")?,
         (Hint::Hex, Value::Signed(integer)) => {
@@ -27,6 +39,7 @@ pub(super) fn field(out: &mut String, found: &FieldValue) -> fmt::Result {
 fn value(out: &mut String, data: &Value) -> fmt::Result {
     match data {
         Value::Unit => out.push_str("none"),
+        Value::Redacted => out.push_str("(redacted)"),
         Value::Bool(truth) => write!(out, "{truth}")?,
         Value::Unsigned(integer) => push_number(out, *integer),
         Value::Signed(integer) => push_number(out, *integer),

@@ -1,0 +1,136 @@
+//! Puts a host's own trace on the timeline, beside the devices.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use super::pfw::{HostTrace, Line, is_counter, text};
+use super::slice::{Args, End, Flows, Label, Scalar, Sink, Slice, Track, Word};
+use super::tracks::Tracks;
+use crate::analysis::Ending;
+
+/// How many of a thread's tracks are tried for a slice that does not nest.
+const MAX_TRIED: usize = 64;
+
+/// One track of a thread, with its open slices and their ends.
+struct Row(Track, Vec<(Slice, u64)>);
+
+impl Row {
+    fn end_until(&mut self, time_ns: u64, sink: &mut dyn Sink) {
+        while let Some((slice, end_ns)) = self.1.pop_if(|open| open.1 <= time_ns) {
+            sink.end(&slice, &End { time_ns: end_ns, ending: Ending::Seen, args: &[] });
+        }
+    }
+}
+
+/// `shift_ns` is where 1970 lies on the timeline.
+pub(super) fn merge(
+    host: HostTrace,
+    shift_ns: i128,
+    window: &RangeInclusive<u64>,
+    tracks: &mut Tracks,
+    sink: &mut dyn Sink,
+) -> io::Result<()> {
+    let (mut processes, mut counters) = (BTreeMap::new(), BTreeMap::new());
+    let placed = |time_ns: u64| (i128::from(time_ns) + shift_ns).clamp(0, i64::MAX.into()) as u64;
+    for entries in host.entries.chunk_by(|one, next| one.thread == next.thread) {
+        let thread = &host.threads[entries[0].thread as usize];
+        let process = *processes.entry((&thread.host, &thread.process)).or_insert_with(|| {
+            let (id, name) =
+                (tracks.next_id(), host.name("HH", &thread.host).unwrap_or(&thread.host));
+            sink.process(id, format!("{name} process {}", thread.process).trim_start());
+            id
+        });
+        let name = host.name("thread", &thread.id).filter(|&name| name != thread.id);
+        let name = format!("{} {}", name.unwrap_or("thread"), thread.id);
+        let mut rows = Vec::<Row>::new();
+        for &entry in entries {
+            let (time_ns, end_ns) =
+                (placed(entry.time_ns), placed(entry.time_ns.saturating_add(entry.duration_ns)));
+            if end_ns < *window.start() || time_ns > *window.end() {
+                continue;
+            }
+            let (shown_ns, end_ns) = (time_ns.max(*window.start()), end_ns.min(*window.end()));
+            let line = host.line(entry)?;
+            let (label, args) = (
+                Label {
+                    name: text(line.get("name")),
+                    class: text(line.get("cat")),
+                    ..Label::default()
+                },
+                args(&host, &line),
+            );
+            for (word, value) in args.iter().filter(|_| is_counter(&line)) {
+                let Some(value) = counted(value) else { continue };
+                let name = format!("{} {}", label.name, word.text);
+                let track = counters
+                    .entry((process, name.clone()))
+                    .or_insert_with(|| tracks.add(process, &name, true, sink));
+                sink.counter(*track, &name, shown_ns, value);
+            }
+            let fits = |row: &mut Row| {
+                row.end_until(shown_ns, sink);
+                row.1.last().is_none_or(|outer| end_ns <= outer.1)
+            };
+            let at = rows.iter_mut().take(MAX_TRIED).position(fits).unwrap_or(rows.len());
+            if at == rows.len() {
+                rows.push(Row(tracks.add(process, &name, false, sink), Vec::new()));
+            }
+            let slice = Slice {
+                track: rows[at].0,
+                label: Rc::new(label),
+                time_ns,
+                shown_ns,
+                recorded: None,
+                kernel: None,
+                args,
+            };
+            if end_ns == shown_ns {
+                sink.instant(&slice, Flows::default());
+            } else {
+                sink.begin(&slice);
+                rows[at].1.push((slice, end_ns));
+            }
+            sink.drain()?;
+        }
+        rows.iter_mut().for_each(|row| row.end_until(u64::MAX, sink));
+    }
+    Ok(())
+}
+
+fn counted(value: &Scalar) -> Option<f64> {
+    match *value {
+        Scalar::Unsigned(number) => Some(number as f64),
+        Scalar::Signed(number) => Some(number as f64),
+        Scalar::Float(float) => Some(float),
+        _ => None,
+    }
+}
+
+/// With the names that its hashes stand for, under the keys of the dialect that has no hashes.
+fn args(host: &HostTrace, line: &Line) -> Args {
+    let Some(Value::Object(args)) = line.get("args") else { return Args::new() };
+    let arg = |(key, value): (&String, &Value)| {
+        let named = match key.as_str() {
+            "hhash" => Some(("HH", "hostname")),
+            "fhash" => Some(("FH", "fname")),
+            "cwd" => Some(("FH", "cwd")),
+            other => other.strip_suffix("_hash").map(|stem| ("SH", stem)),
+        };
+        let named = named.filter(|&(_, plain)| plain == key || !args.contains_key(plain));
+        let hash = text(Some(value));
+        if let Some((name, plain)) = named.and_then(|(kind, plain)| {
+            Some((host.name(kind, &hash).or(host.name("FH", &hash))?, plain))
+        }) {
+            return (Word::once(plain), Scalar::Text(name.to_owned()));
+        }
+        let number = value.as_u64().map(Scalar::Unsigned).or(value.as_i64().map(Scalar::Signed));
+        let scalar =
+            number.or(value.as_f64().map(Scalar::Float)).or(value.as_bool().map(Scalar::Bool));
+        (Word::once(key), scalar.unwrap_or(Scalar::Text(hash)))
+    };
+    args.iter().map(arg).collect()
+}

@@ -1,0 +1,176 @@
+//! One event or slice: which one lies at a point, and all that is known of it.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::bad_request;
+use super::index::{Align, Index, Lane};
+use super::shapes::{EVENTS, FAULTS, GAPS, Shape};
+use crate::Result;
+use crate::decode::{Item, TracedSource};
+use crate::format::{Format, JsonLines, shown_fields, text_value};
+
+/// The lines of source on each side of a site's.
+const AROUND: usize = 3;
+const MAX_SOURCE: u64 = 8 << 20;
+
+#[derive(Deserialize)]
+pub(super) struct Point {
+    #[serde(default)]
+    align: Align,
+    lane: usize,
+    /// With none, any row.
+    row: Option<usize>,
+    time: u64,
+    /// How far off it may be.
+    within: u64,
+}
+
+/// The number of the shape at a point: a fault before all else, and then the nearest and innermost.
+pub(super) fn pick(index: &Index, point: &Point) -> Result<Option<u64>> {
+    let lane = index.lane(point.lane)?;
+    let (time_ns, mut best) =
+        (point.time.saturating_add(index.offsets(point.align)[lane.source]), None);
+    index.shapes(
+        lane,
+        time_ns.saturating_sub(point.within),
+        time_ns.saturating_add(point.within),
+        |shape| {
+            if point.row.is_none_or(|row| row == shape.row) || matches!(shape.row, FAULTS | GAPS) {
+                let distance =
+                    shape.from_ns.saturating_sub(time_ns).max(time_ns.saturating_sub(shape.to_ns));
+                let key = (shape.row != FAULTS, distance, shape.to_ns - shape.from_ns, shape.seq);
+                best = Some(best.map_or(key, |best| key.min(best)));
+            }
+        },
+    )?;
+    Ok(best.map(|best| best.3))
+}
+
+#[derive(Deserialize)]
+pub(super) struct Query {
+    #[serde(default)]
+    align: Align,
+    lane: usize,
+    seq: u64,
+}
+
+#[derive(Serialize, Default)]
+pub(super) struct Detail {
+    lane: usize,
+    seq: u64,
+    /// That of its end event, if it has one.
+    end_seq: Option<u64>,
+    row: usize,
+    from: u64,
+    /// None if it never ends.
+    to: Option<u64>,
+    unfinished: Option<&'static str>,
+    /// Of its begin and its end, as JSON Lines has them.
+    lines: Vec<String>,
+    /// Each name with its value as text, since JavaScript would round some.
+    fields: Vec<[String; 2]>,
+    /// The number of the first line of source, and the lines.
+    source: Option<(usize, Vec<String>)>,
+}
+
+impl Detail {
+    fn add(&mut self, item: &Item) {
+        // Writing to a string cannot fail.
+        let _ = JsonLines::default().write(item, self.lines.push_mut(String::new()));
+        let fields = match item {
+            Item::Event(event) => shown_fields(event)
+                .map(|found| [found.field.name.clone(), text_value::of(&found)])
+                .collect(),
+            Item::Mark(mark) => vec![["value".to_owned(), mark.note.value.to_string()]],
+            Item::Gap(gap) => vec![
+                ["lost".to_owned(), gap.lost.to_string()],
+                ["cause".to_owned(), gap.cause.name().to_owned()],
+            ],
+            Item::Change(_) => Vec::new(),
+        };
+        let new = Vec::from_iter(fields.into_iter().filter(|field| !self.fields.contains(field)));
+        self.fields.extend(new);
+    }
+}
+
+/// The shape that an item begins, ends or is. With it comes the number of the item that completes it.
+fn shape_of(index: &Index, lane: &Lane, seq: u64) -> Result<(Shape, Option<u64>)> {
+    let is_open = |place: &super::index::Place| place.tracker.open().any(|open| open.seq == seq);
+    let mut found = None;
+    let open = index.replay(
+        lane,
+        lane.place_after(|place| place.seq < seq || is_open(place)),
+        |item, shapes| {
+            let at = item.place().seq;
+            let ends_it = |shape: &&Shape| {
+                at == seq && shape.ending.name().is_none() && !matches!(item, Item::Change(_))
+            };
+            found = shapes
+                .iter()
+                .find(|shape| shape.seq == seq)
+                .or(shapes.iter().find(ends_it))
+                .map(|&shape| (shape, Some(at)));
+            found.is_none()
+        },
+    )?;
+    let open = || open.open().find(|open| open.seq == seq).map(|shape| (shape, None));
+    found.or_else(open).ok_or_else(|| bad_request(format!("the lane has no event {seq}")))
+}
+
+pub(super) fn of(index: &Index, query: &Query, source_root: Option<&Path>) -> Result<Detail> {
+    let lane = index.lane(query.lane)?;
+    let (shape, completed_by) = shape_of(index, lane, query.seq)?;
+    let offset = index.offsets(query.align)[lane.source];
+    let is_seen = shape.ending.name().is_none();
+    let mut detail = Detail {
+        lane: query.lane,
+        seq: shape.seq,
+        end_seq: completed_by.filter(|&seq| is_seen && seq != shape.seq && shape.row <= EVENTS),
+        row: shape.row,
+        from: shape.from_ns - offset,
+        to: (shape.to_ns != u64::MAX).then(|| shape.to_ns - offset),
+        unfinished: shape.ending.name(),
+        ..Detail::default()
+    };
+    for seq in [shape.seq].into_iter().chain(detail.end_seq) {
+        index.replay(lane, lane.place_after(|place| place.seq < seq), |item, _| {
+            let is_it = item.place().seq == seq && !matches!(item, Item::Change(_));
+            if is_it {
+                detail.add(item);
+            }
+            if let (true, Item::Event(event), Some(root)) =
+                (is_it && seq == shape.seq, item, source_root)
+            {
+                let (at, traced) = (event.location(), &index.trace.sources()[lane.source]);
+                detail.source =
+                    at.file.zip(at.line).and_then(|(file, line)| source(traced, root, &file, line));
+            }
+            !is_it && item.place().seq <= seq
+        })?;
+    }
+    Ok(detail)
+}
+
+/// Reads only a file that a site names, and that lies under the root once links are followed.
+fn source(
+    traced: &TracedSource,
+    root: &Path,
+    file: &str,
+    line: u32,
+) -> Option<(usize, Vec<String>)> {
+    traced.image.sites().find(|site| site.file == file)?;
+    let path = root
+        .join(file)
+        .canonicalize()
+        .ok()
+        .filter(|path| path.starts_with(root) && path.is_file())?;
+    let mut bytes = Vec::new();
+    std::fs::File::open(path).ok()?.take(MAX_SOURCE).read_to_end(&mut bytes).ok()?;
+    let first = (line as usize).saturating_sub(AROUND).max(1);
+    let text = String::from_utf8_lossy(&bytes);
+    let lines = text.lines().skip(first - 1).take(line as usize + AROUND + 1 - first);
+    Some((first, lines.map(|line| line.chars().take(400).collect()).collect()))
+}

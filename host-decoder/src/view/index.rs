@@ -1,0 +1,276 @@
+//! What one reading of the captures leaves in memory.
+
+use std::collections::HashMap;
+use std::fs::{File, TryLockError};
+use std::time::Duration;
+
+use serde::Deserialize;
+
+use super::bad_request;
+use super::bars::{Bar, Bars};
+use super::shapes::{Shape, Tracker, site_of_mark};
+use crate::Result;
+use crate::capture::Capture;
+use crate::decode::{Checkpoint, Cursor, Item, Trace};
+use crate::image::Finder;
+
+/// The bars of all lanes' summaries, at 40 bytes each, and the fewest of one.
+const MAX_BARS: usize = 2_500_000;
+const MIN_LANE_BARS: usize = 1024;
+/// The items between two places, and more for each slice that a place must remember.
+const STRIDE: u64 = 8192;
+const STRIDE_FOR_OPEN: u64 = 256;
+const MAX_MARK_NAMES: usize = 1 << 16;
+/// A file with no end and no lock is taken to grow until it has been still for this long.
+const STILL: Duration = Duration::from_secs(5);
+
+/// Where decoding can start again.
+pub(super) struct Place {
+    checkpoint: Checkpoint,
+    pub tracker: Tracker,
+    /// Those of the last item before it.
+    pub time_ns: u64,
+    pub seq: u64,
+    /// How many items lie before it.
+    pub items: u64,
+}
+
+/// A lane of a device, or the marks of its host.
+pub(super) struct Lane {
+    pub source: usize,
+    /// Its index in the trace and its number, unless it is the host's.
+    pub own: Option<(usize, u32)>,
+    pub tracker: Tracker,
+    pub summary: Bars,
+    pub places: Vec<Place>,
+    pub items: u64,
+    /// Those of its first and last item.
+    pub times: Option<(u64, u64)>,
+}
+
+impl Lane {
+    fn new(source: usize, own: Option<(usize, u32)>) -> Self {
+        Self {
+            source,
+            own,
+            tracker: Tracker::default(),
+            summary: Bars::new(0),
+            places: Vec::new(),
+            items: 0,
+            times: None,
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, item: &Item) {
+        self.tracker.take(item, |shape| self.summary.add(shape.row, &Bar::of(shape)));
+        self.items += 1;
+    }
+
+    fn cover(&mut self, first_ns: u64, last_ns: u64) {
+        self.times = Some((self.times.map_or(first_ns, |times| times.0), last_ns));
+    }
+
+    fn read_on(&mut self, cursor: &mut Cursor, most_bars: usize) -> Result<()> {
+        while cursor.advance()? {
+            cursor.items().for_each(|item| self.take(&item));
+            let Some((first, last)) = cursor.items().next().zip(cursor.items().next_back()) else {
+                continue;
+            };
+            let (time_ns, seq, items) = (last.place().time_ns, last.place().seq, self.items);
+            self.cover(first.place().time_ns, time_ns);
+            self.summary.keep_within(most_bars);
+            let since = items - self.places.last().map_or(0, |place| place.items);
+            if since >= STRIDE && since >= STRIDE_FOR_OPEN * self.tracker.open().count() as u64 {
+                self.places.push(Place {
+                    checkpoint: cursor.checkpoint(),
+                    tracker: self.tracker.clone(),
+                    time_ns,
+                    seq,
+                    items,
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// The last place before which all has this property, which the lane's later items lose.
+    pub(super) fn place_after(&self, is_before: impl Fn(&Place) -> bool) -> Option<&Place> {
+        self.places[..self.places.partition_point(is_before)].last()
+    }
+}
+
+/// How several captures are laid side by side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Align {
+    /// By their hosts' wall clocks.
+    #[default]
+    Clock,
+    /// Each from its own first item.
+    Start,
+}
+
+pub(super) struct Index {
+    pub trace: Trace,
+    /// Each source's lanes, and then its host's.
+    pub lanes: Vec<Lane>,
+    pub mark_names: HashMap<u32, String>,
+    pub is_live: bool,
+    /// Counts the readings that have found something new.
+    pub version: u64,
+    bytes: u64,
+}
+
+fn may_grow(capture: &Capture) -> bool {
+    let is_written = |file: File| {
+        let age = file
+            .metadata()
+            .and_then(|found| found.modified())
+            .ok()
+            .and_then(|at| at.elapsed().ok());
+        matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
+            || age.is_some_and(|age| age < STILL)
+    };
+    !capture.is_complete() && File::open(capture.name()).is_ok_and(is_written)
+}
+
+impl Index {
+    pub(super) fn open(captures: Vec<Capture>, finder: Finder) -> Result<Self> {
+        let is_live = captures.iter().any(may_grow);
+        let trace = Trace::new(captures, finder, is_live)?;
+        Ok(Self {
+            trace,
+            lanes: Vec::new(),
+            mark_names: HashMap::new(),
+            is_live,
+            version: 0,
+            bytes: 0,
+        })
+    }
+
+    pub(super) fn read_on(&mut self) -> Result<bool> {
+        let was_live = std::mem::take(&mut self.is_live);
+        let is_live = was_live && self.trace.captures().iter().any(may_grow);
+        self.version += u64::from(was_live != is_live);
+        self.trace.refresh(is_live)?;
+        for (source, traced) in self
+            .trace
+            .sources()
+            .iter()
+            .enumerate()
+            .skip(self.lanes.last().map_or(0, |last| last.source + 1))
+        {
+            let first = self.lanes.len() - source;
+            let lanes = (0..traced.source.boot.layout.lanes)
+                .map(|lane| Some((first + lane as usize, lane)));
+            self.lanes.extend(lanes.chain([None]).map(|own| Lane::new(source, own)));
+        }
+        let most_bars = (MAX_BARS / self.trace.lane_indices().len().max(1)).max(MIN_LANE_BARS);
+        let (own, hosts): (Vec<_>, Vec<_>) =
+            self.lanes.iter_mut().partition(|lane| lane.own.is_some());
+        self.trace.each_lane(own, |cursor, lane| lane.read_on(cursor, most_bars))?;
+        for host in hosts {
+            let (source, mut known) = (host.source, host.items);
+            self.trace.each_mark(source, |mark| {
+                if let Some(fewer) = known.checked_sub(1) {
+                    return known = fewer;
+                } else if self.mark_names.len() < MAX_MARK_NAMES {
+                    self.mark_names
+                        .entry(site_of_mark(&mark))
+                        .or_insert_with(|| mark.note.name.clone());
+                }
+                host.take(&Item::Mark(mark));
+                host.cover(mark.place.time_ns, mark.place.time_ns);
+                host.summary.keep_within(most_bars);
+            })?;
+        }
+        let bytes = self.trace.captures().iter().map(Capture::length).sum();
+        self.version += u64::from(std::mem::replace(&mut self.bytes, bytes) != bytes);
+        self.is_live = is_live;
+        Ok(is_live)
+    }
+
+    pub(super) fn lane(&self, index: usize) -> Result<&Lane> {
+        self.lanes.get(index).ok_or_else(|| bad_request(format!("there is no lane {index}")))
+    }
+
+    /// The first and the last time of a capture's items.
+    pub(super) fn times_of(&self, capture: usize) -> Option<(u64, u64)> {
+        let own =
+            self.lanes.iter().filter(|lane| self.trace.sources()[lane.source].capture == capture);
+        own.filter_map(|lane| lane.times)
+            .reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)))
+    }
+
+    /// What each source's times are less on the page's axis.
+    pub(super) fn offsets(&self, align: Align) -> Vec<u64> {
+        let start = |capture| {
+            self.times_of(capture).filter(|_| align == Align::Start).map_or(0, |times| times.0)
+        };
+        let starts = Vec::from_iter((0..self.trace.captures().len()).map(start));
+        self.trace.sources().iter().map(|traced| starts[traced.capture]).collect()
+    }
+
+    /// Decodes a lane from a place, or from its start, until `visit` gives `false`. That is given each
+    /// item with the shapes that it completes. Gives what is open then.
+    #[inline]
+    pub(super) fn replay(
+        &self,
+        lane: &Lane,
+        place: Option<&Place>,
+        mut visit: impl FnMut(&Item, &[Shape]) -> bool,
+    ) -> Result<Tracker> {
+        let (mut tracker, mut shapes) =
+            (place.map(|place| place.tracker.clone()).unwrap_or_default(), Vec::new());
+        let mut take = |item: &Item| {
+            shapes.clear();
+            tracker.take(item, |shape| shapes.push(*shape));
+            visit(item, &shapes)
+        };
+        if let Some((index, _)) = lane.own {
+            let mut cursor = self.trace.cursor(index);
+            place.into_iter().try_for_each(|place| cursor.restore(&place.checkpoint))?;
+            while cursor.advance()? && cursor.items().all(|item| take(&item)) {}
+        } else {
+            let mut goes_on = true;
+            self.trace
+                .each_mark(lane.source, |mark| goes_on = goes_on && take(&Item::Mark(mark)))?;
+        }
+        Ok(tracker)
+    }
+
+    /// Gives `draw` each shape of a lane that reaches into a stretch of the trace's time. One that
+    /// outlasts the stretch may come as open.
+    pub(super) fn shapes(
+        &self,
+        lane: &Lane,
+        from_ns: u64,
+        to_ns: u64,
+        mut draw: impl FnMut(&Shape),
+    ) -> Result<()> {
+        let mut draw = |shape: &Shape| {
+            if shape.to_ns >= from_ns && shape.from_ns <= to_ns {
+                draw(shape);
+            }
+        };
+        let open = self.replay(
+            lane,
+            lane.place_after(|place| place.time_ns < from_ns),
+            |item, shapes| {
+                shapes.iter().for_each(&mut draw);
+                item.place().time_ns <= to_ns
+            },
+        )?;
+        open.open().for_each(|shape| draw(&shape));
+        Ok(())
+    }
+
+    /// The name and the kind of a shape's site.
+    pub(super) fn describe(&self, lane: &Lane, site: u32) -> [&str; 2] {
+        match (lane.own, self.trace.sources()[lane.source].site(site)) {
+            (Some(_), Some(site)) => [&site.name, &site.kind],
+            _ => [self.mark_names.get(&site).map_or("mark", String::as_str), "mark"],
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What the page must know before it can draw: the captures, the lanes and their rows.
+
+use serde::{Deserialize, Serialize};
+
+use super::index::{Align, Index, Lane};
+use super::shapes::{EVENTS, FAULTS};
+use crate::capture::{Capture, EndReason};
+use crate::decode::TracedSource;
+
+#[derive(Deserialize)]
+pub(super) struct Query {
+    /// By default the clock if the captures ran at one time, and else their starts.
+    align: Option<Align>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Overview {
+    version: u64,
+    live: bool,
+    align: Align,
+    /// Whether the captures ran at one time, as the ranks of a job do.
+    together: bool,
+    from: u64,
+    to: u64,
+    events: u64,
+    lost: u64,
+    error: Option<u64>,
+    captures: Vec<String>,
+    /// The title of each.
+    sources: Vec<String>,
+    lanes: Vec<Rows>,
+    notices: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Rows {
+    /// By which the page names it.
+    index: usize,
+    source: usize,
+    /// None for the host.
+    number: Option<u32>,
+    levels: usize,
+    counters: Vec<String>,
+    faults: u64,
+}
+
+fn name(capture: &Capture) -> String {
+    capture.name().display().to_string()
+}
+
+fn rows(index: &Index, at: usize, lane: &Lane) -> Rows {
+    let closed = lane.summary.rows[..EVENTS].iter().rposition(|bars| !bars.is_empty());
+    let deepest = lane.tracker.open().map(|open| open.row.min(EVENTS - 1)).chain(closed).max();
+    Rows {
+        index: at,
+        source: lane.source,
+        number: lane.own.map(|own| own.1),
+        levels: deepest.map_or(0, |level| level + 1),
+        counters: lane
+            .tracker
+            .counters
+            .iter()
+            .map(|&(site, _)| index.describe(lane, site)[0].to_owned())
+            .collect(),
+        faults: lane.summary.rows[FAULTS].iter().map(|bar| u64::from(bar.count)).sum(),
+    }
+}
+
+fn notices(index: &Index) -> Vec<String> {
+    let mut notices = Vec::new();
+    for capture in index.trace.captures() {
+        let (name, damaged) = (
+            name(capture),
+            capture.damage().iter().map(|range| range.end - range.start).sum::<u64>(),
+        );
+        if damaged > 0 {
+            notices.push(format!("{name} is damaged in {damaged} bytes. All that is intact is shown, and the rest as gaps."));
+        } else if !capture.is_complete() && !index.is_live {
+            notices.push(format!("{name} lacks its end: it was cut short."));
+        }
+        if capture.recordings().any(|recording| {
+            recording.source.as_ref().is_some_and(|source| source.redaction.is_some())
+        }) {
+            notices.push(format!("{name} is redacted."));
+        }
+    }
+    notices
+}
+
+pub(super) fn of(index: &Index, query: Query) -> Overview {
+    let (trace, totals) = (&index.trace, index.trace.totals());
+    let times =
+        Vec::from_iter((0..trace.captures().len()).filter_map(|capture| index.times_of(capture)));
+    let together =
+        times.iter().map(|times| times.0).max() <= times.iter().map(|times| times.1).min();
+    let align = query.align.unwrap_or(if together { Align::Clock } else { Align::Start });
+    let offsets = index.offsets(align);
+    let extent = |lane: &Lane| {
+        let ((first_ns, last_ns), traced) = (lane.times?, &trace.sources()[lane.source]);
+        // A lane that hangs does so until the capture's end.
+        let is_over = matches!(
+            trace.recording(traced).end_reason,
+            Some(EndReason::Finished | EndReason::Failed | EndReason::Dumped)
+        );
+        let end_ns =
+            trace.end_ns(traced).filter(|_| !is_over && lane.tracker.open().next().is_some());
+        Some(
+            [first_ns, last_ns.max(end_ns.unwrap_or(0))]
+                .map(|time_ns| time_ns - offsets[lane.source]),
+        )
+    };
+    let title = |traced: &TracedSource| {
+        format!("{}: {}", name(&trace.captures()[traced.capture]), traced.source.origin.title())
+    };
+    let shown = index.lanes.iter().enumerate().filter(|(_, lane)| lane.items > 0);
+    Overview {
+        version: index.version,
+        live: index.is_live,
+        align,
+        together,
+        from: index.lanes.iter().filter_map(extent).map(|extent| extent[0]).min().unwrap_or(0),
+        to: index.lanes.iter().filter_map(extent).map(|extent| extent[1]).max().unwrap_or(0),
+        events: totals.iter().map(|lane| lane.events).sum(),
+        lost: totals.iter().map(|lane| lane.lost).fold(0, u64::saturating_add),
+        error: trace.time_error_ns(),
+        captures: trace.captures().iter().map(name).collect(),
+        sources: trace.sources().iter().map(title).collect(),
+        lanes: shown.map(|(at, lane)| rows(index, at, lane)).collect(),
+        notices: notices(index),
+    }
+}

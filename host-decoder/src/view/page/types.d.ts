@@ -1,0 +1,58 @@
+// What the server answers. The Rust types of the same names say what each key means.
+
+export type Rows = { index: number; source: number; number: number | null; levels: number; counters: string[]; faults: number };
+export type Overview = {
+  version: number; live: boolean; align: string; together: boolean; from: number; to: number;
+  events: number; lost: number; error: number | null;
+  captures: string[]; sources: string[]; lanes: Rows[]; notices: string[];
+};
+export type Tile = { lane: number; rows: Record<string, number[]>; sites: Record<string, [name: string, kind: string]> };
+export type Detail = {
+  lane: number; seq: number; end_seq: number | null; row: number; from: number; to: number | null;
+  unfinished: string | null; lines: string[]; fields: [string, string][]; source: [number, string[]] | null;
+};
+export type End = { lane: number; seq: number; time: number; name: string };
+export type Found = { arrows: [End, End][]; beyond: boolean };
+export type Hits = { hits: (End & { fields: string })[]; next: number | null };
+export type Distribution = { count: number; total_ns: number; p50_ns: number | null; p99_ns: number | null; max_ns: number | null };
+export type Row = { capture: number; name: string; kind: string; count: number; inside_ns: number; durations: Distribution };
+
+export type Label = { name: string; file: string | null; line: number | null; function: string | null };
+export type Line = Label & { kind: string; class?: string; thread?: number; uncertain?: boolean; backtrace?: Label[] };
+export type Spot = { source: number; lane: number | null; time_ns: number | null; seq?: number };
+export type Finding = Label & Spot & { kind: string; message: string; reason: string | null; omitted: number; events: Spot[] };
+export type Check = { findings: Finding[]; inconclusive: Finding[]; blind_spots: { message: string }[] };
+export type Report = {
+  timings: (Label & Distribution & { kind: string; slowest: Spot[] })[];
+  queues: { name: string | null; key: number | null; side: string; posts: number; exact: Distribution }[];
+  lanes: { busy_ns: number; waiting_ns: number; idle_ns: number; unknown_ns: number }[];
+  sites: (Label & { kind: string; count: number })[];
+  critical_paths: { kernel: string; duration_ns: number; steps: { kind: string; duration_ns: number; at: Label & Spot }[] }[];
+};
+export type Presence = { kind: string; name: string; count: number };
+export type Diff = {
+  appeared: Presence[]; vanished: Presence[]; unfinished: Presence[]; warnings: string[];
+  latencies: { kind: string; name: string; verdict: string; change_percent: number; before: Distribution; after: Distribution }[];
+};
+export type Placement = [source: number, offset: number][];
+
+// What the page keeps.
+
+/** All of it is in the URL. */
+export type View = {
+  /** The stretch in sight; with none, the whole trace. */
+  time: [number, number] | null;
+  range: [number, number] | null;
+  /** A lane's index, and an event's number there. */
+  selected: [number, number] | null;
+  /** The lane at the top. */
+  top: number;
+  compact: boolean | null;
+  align: string | null;
+  tab: string;
+  query: string;
+  /** The one that an analysis is of, or "all". */
+  capture: string | null;
+};
+export type Box = { rows: Rows; top: number; height: number; compact: boolean };
+export type Tiles = { from: number; to: number; width: number; lanes: Map<number, Tile> };

@@ -1,0 +1,254 @@
+//! `view`: its server, its page in Chromium, and `--perfetto`.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Command;
+
+use rustix::process::Signal;
+use serde_json::{Value, json};
+use xtask::build::Device;
+
+use crate::sandbox::{DPA_TRACE, Outcome, Process, Sandbox, wait_until};
+use crate::stored::with_showcase;
+use crate::timeline::{SHELL, record};
+
+struct Server {
+    process: Process,
+    /// Its address and port.
+    host: String,
+}
+
+/// The status and the body.
+fn exchange(host: &str, request: &str) -> (u16, String) {
+    let (mut stream, mut answer) = (TcpStream::connect(host).unwrap(), Vec::new());
+    // It may answer and hang up before it has read all.
+    let _ = stream.write_all(request.as_bytes());
+    let _ = stream.read_to_end(&mut answer);
+    let answer = String::from_utf8_lossy(&answer);
+    (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.to_owned())
+}
+
+impl Server {
+    fn start(sandbox: &Sandbox, words: &str) -> Self {
+        let process = sandbox.spawn(
+            "view",
+            &mut sandbox.command(&format!("view --no-open --http-port 0 {words}"), ""),
+        );
+        wait_until("it prints its address", || {
+            process.stdout().ends_with('\n') || process.stderr().contains("error")
+        });
+        let host = process
+            .stdout()
+            .strip_prefix("http://")
+            .unwrap()
+            .trim_end_matches(['/', '\n'])
+            .to_owned();
+        Self { process, host }
+    }
+
+    fn get(&self, path: &str, headers: &str) -> (u16, String) {
+        let host = if headers.contains("Host") {
+            String::new()
+        } else {
+            format!("Host: {}\r\n", self.host)
+        };
+        exchange(
+            &self.host,
+            &format!("GET {path} HTTP/1.1\r\n{host}{headers}Connection: close\r\n\r\n"),
+        )
+    }
+
+    #[track_caller]
+    fn ask(&self, route: &str) -> Value {
+        let (status, body) = self.get(&format!("/api/{route}"), "");
+        assert_eq!(status, 200, "{route}: {body}");
+        serde_json::from_str(&body).unwrap()
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and Node: run `cargo xtask test`"]
+fn the_page_shows_what_json_lines_has() {
+    let sandbox = with_showcase();
+    for (file, kernel, flags) in [
+        ("bug", "skipped_wait", ""),
+        ("flood", "flood", "--lanes 2 --arg 20000"),
+        ("short", "pipeline", "--lanes 2 --arg 20"),
+        ("long", "pipeline", "--lanes 2 --arg 40"),
+        ("crash", "crash", "--lanes 256"),
+    ] {
+        record(&sandbox, kernel, Device::Native, flags);
+        fs::rename(sandbox.path("a.dpt"), sandbox.path(&format!("{file}.dpt"))).unwrap();
+    }
+    // As its writer would have it halfway.
+    let (flood, mut live) = (
+        fs::read(sandbox.path("flood.dpt")).unwrap(),
+        fs::File::create(sandbox.path("live.dpt")).unwrap(),
+    );
+    live.write_all(&flood[..flood.len() / 2]).and_then(|()| live.lock()).unwrap();
+
+    let mut node = Command::new("node");
+    sandbox.enclose(&mut node).arg(xtask::root().join("tests/page/timeline.mjs"));
+    node.env("DPA_TRACE", &*DPA_TRACE).env("SOURCE_ROOT", xtask::root());
+    let outcome = Outcome::of(node.env("NODE_MODULES", xtask::consumers::node_modules().unwrap()));
+    assert!(
+        outcome.code == Some(0) && outcome.stdout.contains(" pass 8\n"),
+        "{}{}",
+        outcome.stdout,
+        outcome.stderr
+    );
+}
+
+#[test]
+fn each_zoom_has_every_shape_in_few_bars() {
+    let sandbox = Sandbox::new();
+    record(&sandbox, "spans", Device::Native, "--lanes 2 --arg 30000");
+    let (server, items) = (Server::start(&sandbox, "a.dpt"), sandbox.decode("a.dpt --lane 1"));
+    let time = |item: &Value| item["time_ns"].as_u64().unwrap();
+    let ends = Vec::from_iter(items.iter().filter(|item| item["kind"] == "span_end"));
+    let mut random = fastrand::Rng::with_seed(1);
+    for spans in [1, 40, 1000, 9000, 29_990] {
+        let first = random.usize(1..ends.len() - spans);
+        let (from, to) = (time(ends[first]), time(ends[first + spans]) + 1);
+        let tile =
+            server.ask(&format!("tiles?from={from}&to={to}&width=500&first=1&last=1"))[0].take();
+        let bars = tile["rows"]["1"].as_array().unwrap().as_chunks::<5>().0;
+        let (drawn, expected) = (
+            bars.iter().map(|bar| bar[3].as_u64().unwrap()).sum::<u64>(),
+            ends.iter().filter(|end| {
+                time(end) >= from && time(end) - end["duration_ns"].as_u64().unwrap() <= to
+            }),
+        );
+        assert!(
+            bars.len() <= 1002 && drawn == expected.count() as u64,
+            "{spans}: {} bars of {drawn}",
+            bars.len()
+        );
+        assert_eq!(
+            tile["sites"][tile["rows"]["0"][2].to_string()],
+            json!(["spans", "kernel_enter"])
+        );
+
+        let (end, seq) = (ends[first], ends[first]["seq"].as_u64().unwrap());
+        let detail = server.ask(&format!("event?lane=1&seq={seq}"));
+        let lines = detail["lines"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|line| serde_json::from_str::<Value>(line.as_str().unwrap()).unwrap());
+        assert_eq!(Vec::from_iter(lines), [items[seq as usize - 1].clone(), end.clone()]);
+    }
+    assert_eq!(server.ask("event?lane=1&seq=0")["end_seq"], items.len() - 1);
+}
+
+#[test]
+fn a_bad_request_is_refused_and_the_server_goes_on() {
+    let sandbox = with_showcase();
+    let server = Server::start(&sandbox, "showcase.dpt --elf-file showcase.elf");
+    let most = u64::MAX;
+    for (status, paths) in [
+        (404, "/nothing /api/nothing /../showcase.dpt /showcase.dpt /%2e%2e/etc/passwd".to_owned()),
+        (400, "/api/tiles /api/tiles?from=2&to=1&width=9&first=0&last=0 /api/tiles?from=0&to=9&width=0&first=0&last=0 /api/search?text=".to_owned()),
+        (400, format!("/api/tiles?from=0&to=9&width=9&first=1&last={most} /api/event?lane=0&seq={most} /api/event?lane=99&seq=0 /api/arrows?lane=99&seq=0")),
+        (400, "/api/overview?align=x /api/check?capture=1 /api/diff?before=7 /api/statistics?from=-1&to=0 /api/range.pftrace".to_owned()),
+        (200, format!("/ /api/tiles?from=0&to={most}&width=1&first=0&last=0 /api/pick?lane=0&time={most}&within={most} /api/statistics?from=0&to={most}")),
+    ] {
+        paths.split(' ').for_each(|path| assert_eq!(server.get(path, "").0, status, "{path}"));
+    }
+    for header in [
+        "Host: example.com",
+        "Host: 127.0.0.1.example.com",
+        "Origin: http://example.com",
+        "Origin: null",
+        "Sec-Fetch-Site: cross-site",
+    ] {
+        assert_eq!(server.get("/api/overview", &format!("{header}\r\n")).0, 403, "{header}");
+    }
+    assert_eq!(
+        server.get("/api/overview", "Host: localhost:1\r\nOrigin: http://localhost:1\r\n").0,
+        200
+    );
+    assert_eq!(exchange(&server.host, "POST / HTTP/1.0\r\nHost: localhost\r\n\r\n").0, 405);
+    assert_eq!(exchange(&server.host, "\x01 nonsense\r\n\r\n").0, 400);
+    assert_eq!(server.get("/", &format!("Padding: {}\r\n", "x".repeat(20_000))).0, 431);
+    assert_eq!(
+        server.ask("overview")["events"],
+        sandbox.info("showcase.dpt --elf-file showcase.elf")["events"]
+    );
+
+    let port = server.host.rsplit(':').next().unwrap();
+    let second =
+        sandbox.run(&format!("view showcase.dpt --elf-file showcase.elf --http-port {port}"));
+    second.exits(2).says(&format!("port {port} is in use")).says("--http-port");
+    server.process.signal(Signal::INT);
+    server.process.wait().exits(0);
+}
+
+#[test]
+fn source_lines_come_only_from_under_the_root() {
+    let sandbox = with_showcase();
+    let folder = sandbox.path("root/tests/kernels/src/bin");
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(sandbox.path("secret"), "secret\n".repeat(99)).unwrap();
+    std::os::unix::fs::symlink(sandbox.path("secret"), folder.join("showcase.rs")).unwrap();
+    let source = |flags: &str| {
+        Server::start(&sandbox, &format!("showcase.dpt --elf-file showcase.elf {flags}"))
+            .ask("event?lane=0&seq=0")["source"]
+            .take()
+    };
+    assert_eq!([source(""), source("--source-root root")], [Value::Null, Value::Null]);
+    fs::rename(sandbox.path("secret"), folder.join("showcase.rs")).unwrap();
+    assert_eq!(source("--source-root root")[1][0], "secret");
+    sandbox.run("view showcase.dpt --source-root nowhere").exits(4).says("nowhere");
+}
+
+#[test]
+#[ignore = "needs Perfetto: run `cargo xtask test`"]
+fn perfetto_gets_a_port_for_each_capture_until_view_ends() {
+    let sandbox = with_showcase();
+    let words = "view --perfetto showcase.dpt showcase.dpt --elf-file showcase.elf --http-port";
+    sandbox
+        .run(&format!("{words} 0 --trace-processor ./none"))
+        .exits(2)
+        .says("github.com/google/perfetto/releases");
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port();
+    sandbox
+        .run_on(SHELL.to_str().unwrap(), &format!("{words} {port} --trace-processor IMAGE"))
+        .exits(2)
+        .says(&format!("port {port} is in use"));
+
+    for signal in [Signal::TERM, Signal::KILL] {
+        let view = sandbox.spawn(
+            "view",
+            sandbox.command(&format!("{words} 0"), "").env("DPA_TRACE_PROCESSOR", &*SHELL),
+        );
+        wait_until("both listen", || {
+            view.stderr().contains("Ctrl-C") || view.stderr().contains("error")
+        });
+        let stdout = view.stdout();
+        let hosts = Vec::from_iter(
+            stdout
+                .lines()
+                .map(|line| format!("127.0.0.1:{}", line.split(['=', ' ']).nth(1).unwrap())),
+        );
+        assert!(hosts.len() == 2 && hosts[0] != hosts[1], "{}", view.stderr());
+        for host in &hosts {
+            let mut stream = TcpStream::connect(host).unwrap();
+            stream.write_all(b"GET /status HTTP/1.1\r\n\r\n").unwrap();
+            let mut answer = [0; 12];
+            stream.read_exact(&mut answer).unwrap();
+            assert_eq!(&answer, b"HTTP/1.1 200");
+        }
+        let children =
+            fs::read_to_string(format!("/proc/{0}/task/{0}/children", view.id())).unwrap();
+        assert_eq!(children.split_whitespace().count(), 2);
+        view.signal(signal);
+        let runs = |child| {
+            fs::read_to_string(format!("/proc/{child}/stat"))
+                .is_ok_and(|stat| !stat.contains(") Z "))
+        };
+        wait_until("both have ended", || !children.split_whitespace().any(runs));
+    }
+}
