@@ -89,7 +89,19 @@ unsafe impl Encode for u8 {
     }
 }
 
-/// Each at its own width, since widening a `u32` takes RV64IMAC two instructions.
+/// The greatest value of one byte of a varint. RV64 compares only registers, and a compiler that
+/// knew the number would load it anew for each comparison.
+#[inline(always)]
+pub(crate) fn one_byte() -> u64 {
+    let greatest;
+    // SAFETY: it has no instruction.
+    unsafe {
+        core::arch::asm!("/* {} */", inout(reg) 0x7f_u64 => greatest, options(pure, nomem, nostack, preserves_flags))
+    };
+    greatest
+}
+
+/// Each at its own width, and compared as RV64 holds it, since widening a `u32` takes two instructions.
 macro_rules! encode_varint {
     ($($ty:ty),*) => {$(
         // SAFETY: writes a byte for each seven bits.
@@ -103,16 +115,11 @@ macro_rules! encode_varint {
             unsafe fn write(mut self, mut out: *mut u8) -> *mut u8 {
                 // SAFETY: the caller gives room for every seven bits of the value.
                 unsafe {
-                    // Most values take one or two bytes, so those stay out of the loop.
-                    if self < 1 << 7 {
-                        return (self as u8).write(out);
-                    }
-                    while self >= 1 << 14 {
-                        core::hint::cold_path();
+                    while self.cast_signed() as u64 > one_byte() {
                         out = (self as u8 | 0x80).write(out);
                         self >>= 7;
                     }
-                    (self as u8 | 0x80, (self >> 7) as u8).write(out)
+                    (self as u8).write(out)
                 }
             }
         }

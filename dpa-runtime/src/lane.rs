@@ -7,11 +7,11 @@ use core::marker::PhantomData;
 use dpa_wire::ring::Writer;
 
 use crate::ENABLED;
-use crate::encode::Encode;
+use crate::encode::{Encode, one_byte};
 use crate::port::{Linked, Machine};
 use crate::site::SiteAddress;
 use crate::state::State;
-use crate::writer::{LONG_DELTA, SHORT_HEAD};
+use crate::writer::{ID, LONG_DELTA, SHORT_HEAD, SMALL_FRAME};
 
 /// What a disarmed handle points to. Its mask lets nothing pass and it has no room, so the fast
 /// path needs no check of its own for a missing lane. It is never written.
@@ -85,16 +85,27 @@ impl<M: Machine> Lane<M> {
         fields: impl Encode,
     ) -> bool {
         let state = self.state();
-        let length = SHORT_HEAD.wrapping_add(fields.max_length()) as u64;
-        if state.cursor().get().wrapping_add(length) > state.limit().get() {
+        let beyond = SHORT_HEAD.wrapping_add(fields.max_length()).saturating_sub(SMALL_FRAME);
+        if state.cursor().get().wrapping_add(beyond as u64) >= state.limit().get() {
             return record_slowly::<DEPTH_CHANGE, M>(state, fields, site);
         }
-        let now = M::cycles();
-        if now.wrapping_sub(state.cycles().get()) >= LONG_DELTA {
-            return record_slowly::<DEPTH_CHANGE, M>(state, fields, site);
+        let (out, now) = (state.frame_start(), M::cycles());
+        let delta = now.wrapping_sub(state.cycles().get());
+        // SAFETY: the room was just checked, and the delta is written only if it is short.
+        unsafe {
+            // Where events are close enough for their cost to matter, one comparison does for both.
+            let after_delta = if delta <= one_byte() {
+                (delta as u8).write(out.add(ID))
+            } else {
+                core::hint::cold_path();
+                if delta >= LONG_DELTA {
+                    return record_slowly::<DEPTH_CHANGE, M>(state, fields, site);
+                }
+                delta.write(out.add(ID))
+            };
+            site.frame_id().write(out);
+            state.end_frame(fields.write(after_delta), now, 1);
         }
-        // SAFETY: both the room and the delta's length were just checked.
-        unsafe { state.write_frame(site, now, fields, 1) };
         if DEPTH_CHANGE != 0 {
             state.depth().set(state.depth().get().wrapping_add_signed(DEPTH_CHANGE));
         }

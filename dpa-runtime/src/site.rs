@@ -52,6 +52,12 @@ impl SiteAddress {
     pub(crate) fn id(self) -> usize {
         self.0.wrapping_sub(table_address()) >> site::ID_SHIFT
     }
+
+    /// That number as a varint of always two bytes, which spares a branch. Postcard accepts the padding.
+    #[inline(always)]
+    pub(crate) fn frame_id(self) -> (u8, u8) {
+        (self.id() as u8 | 0x80, (self.id() >> 7) as u8)
+    }
 }
 
 /// The bytes of text that `parts` take.

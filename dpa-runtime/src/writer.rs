@@ -37,10 +37,14 @@ built_in_site! {
 /// A delta of this many cycles asks for an anchor: about a millisecond, and the first that needs a
 /// fourth byte. A counter that jumped backwards gives one too.
 pub(crate) const LONG_DELTA: u64 = 1 << 21;
+/// The bytes of a site id.
+pub(crate) const ID: usize = 2;
 /// The most bytes of a site id and a delta below [`LONG_DELTA`].
-pub(crate) const SHORT_HEAD: usize = 2 + 3;
+pub(crate) const SHORT_HEAD: usize = ID + 3;
+/// A cursor below the limit has room for this many bytes, so most sites add nothing to it.
+pub(crate) const SMALL_FRAME: usize = SHORT_HEAD + 10;
 /// The most bytes of a site id and any delta.
-const HEAD: usize = 2 + 10;
+const HEAD: usize = ID + 10;
 const ANCHOR_FRAME: usize = HEAD + 10 + 5;
 const CONTEXT_FRAME: usize = HEAD + 5 + 3 + 5 + 5 + 1;
 const DROPPED_FRAME: usize = HEAD + 3;
@@ -87,12 +91,20 @@ impl<M: Machine> State<M> {
         fields: impl Encode,
         events: u64,
     ) {
-        // Always two bytes, which spares a branch. Postcard accepts the padding.
-        let id = (site.id() as u8 | 0x80, (site.id() >> 7) as u8);
         let delta = now.wrapping_sub(self.cycles().get());
-        let cursor = with_exposed_provenance_mut(self.cursor().get() as usize);
         // SAFETY: the caller's promise.
-        let end = unsafe { (id, (delta, fields)).write(cursor) };
+        let end = unsafe { (site.frame_id(), (delta, fields)).write(self.frame_start()) };
+        self.end_frame(end, now, events);
+    }
+
+    #[inline(always)]
+    pub(crate) fn frame_start(self) -> *mut u8 {
+        with_exposed_provenance_mut(self.cursor().get() as usize)
+    }
+
+    /// Takes in a frame that has been written up to `end`.
+    #[inline(always)]
+    pub(crate) fn end_frame(self, end: *mut u8, now: u64, events: u64) {
         self.cycles().set(now);
         self.events().set(self.events().get().wrapping_add(events));
         // The host reads a dead thread's chunk up to the cursor.
@@ -321,7 +333,11 @@ impl<M: Machine> State<M> {
 
     fn set_limit(self) {
         let slow = self.due().get() != 0 || self.flags().get() & Control::EAGER != 0;
-        self.limit().set(if slow { 0 } else { self.end().get() });
+        self.limit().set(if slow {
+            0
+        } else {
+            self.end().get().saturating_sub(SMALL_FRAME as u64 - 1)
+        });
     }
 
     /// Leaves work for the next recorded event, so that a masked lane writes nothing.

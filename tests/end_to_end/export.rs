@@ -143,7 +143,7 @@ fn dftracers_lines_have_every_value_exactly() {
     lines.retain(|line| line["ph"] == 1);
     let items = sandbox.decode(SHOWCASE);
     assert_eq!(lines.len(), rows(&items).len());
-    let zero = lines.iter().map(|line| line["ts"].as_u64().unwrap()).min().unwrap()
+    let zero = lines.iter().map(|line| line["args"]["dpa_ts_ns"].as_u64().unwrap()).min().unwrap()
         - items[0]["time_ns"].as_u64().unwrap();
     for item in rows(&items) {
         let is_own = |line: &&Value| {
@@ -152,7 +152,7 @@ fn dftracers_lines_have_every_value_exactly() {
         };
         let line = lines.iter().find(is_own).unwrap();
         assert_eq!(
-            json!([line["name"], line["ts"].as_u64().unwrap() - zero]),
+            json!([line["name"], line["args"]["dpa_ts_ns"].as_u64().unwrap() - zero]),
             json!([item["name"], item["time_ns"]])
         );
         for (name, value) in item["fields"].as_object().unwrap() {
@@ -160,6 +160,9 @@ fn dftracers_lines_have_every_value_exactly() {
             assert!(found == value || is_same(found.as_str().unwrap(), value), "{name}: {line}");
         }
     }
+    assert!(
+        lines.iter().all(|line| line["ts"] == line["args"]["dpa_ts_ns"].as_u64().unwrap() / 1000)
+    );
     let overlapping = lines.iter().find(|line| line["name"] == "outer").unwrap();
     assert_eq!(overlapping["args"]["dpa_overlaps"], true);
 }
@@ -223,4 +226,25 @@ fn a_link_is_replaced_and_not_followed() {
         assert_eq!(fs::read_to_string(sandbox.path("victim")).unwrap(), "kept");
         fs::remove_file(sandbox.path("link")).unwrap();
     }
+}
+
+#[test]
+fn a_hang_lasts_until_its_capture_ends() {
+    let sandbox = Sandbox::new();
+    record(&sandbox, "stuck_wait", Device::Native, "--lanes 2 --duration 400ms");
+    let last_ns = sandbox.info("a.dpt")["duration_ns"].as_u64().unwrap();
+    for filter in [
+        String::new(),
+        format!("--from {}ns", last_ns + 1),
+        format!("--from {}ns --to 1h", last_ns + 1),
+    ] {
+        let lines =
+            sandbox.run(&format!("export a.dpt --format dftracer -o - {filter}")).exits(0).items();
+        let wait = lines
+            .iter()
+            .find(|line| line["name"] == "wait" && line["args"]["dpa_unfinished"] == "open");
+        assert!(wait.unwrap()["args"]["dpa_dur_ns"].as_u64() > Some(0), "{filter}");
+    }
+    sandbox.run("export a.dpt a.dpt -o a.json.gz").exits(0).says("are of one boot");
+    Outcome::of(sandbox.enclose(&mut Command::new("gzip")).args(["-t", "a.json.gz"])).exits(0);
 }

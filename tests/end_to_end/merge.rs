@@ -14,7 +14,7 @@ use crate::timeline::{FORMATS, Timeline, record};
 /// The start of the capture's first event, in microseconds since 1970.
 fn start_us(sandbox: &Sandbox) -> u64 {
     let lines = sandbox.run("export a.dpt --format dftracer -o -").exits(0).items();
-    lines.iter().filter_map(|line| line["ts"].as_u64()).min().unwrap() / 1000
+    lines.iter().filter_map(|line| line["ts"].as_u64()).min().unwrap()
 }
 
 /// A call inside a step that starts with it, and one that outlasts that step.

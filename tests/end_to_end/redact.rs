@@ -92,7 +92,11 @@ fn a_secret_is_nowhere_in_the_copy() {
             .stdout
             .contains(" key=(redacted) len=7")
     );
-    sandbox.run("redact b.dpt -o c.dpt --field len").exits(0);
+    sandbox.run("redact b.dpt -o c.dpt --field len --field k.rank").exits(0);
+    assert_eq!(
+        sandbox.decode("c.dpt")[0]["fields"],
+        json!({"rank": null, "threads": 1, "launch": 0})
+    );
     assert_eq!(
         sandbox.decode("c.dpt")[1]["fields"],
         json!({"word": "hunter2!", "key": null, "len": null})

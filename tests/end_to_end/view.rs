@@ -186,6 +186,22 @@ fn a_bad_request_is_refused_and_the_server_goes_on() {
 }
 
 #[test]
+fn the_panels_keep_to_a_capture_that_has_been_replaced() {
+    let sandbox = Sandbox::new();
+    record(&sandbox, "stuck_wait", Device::Native, "--lanes 2 --duration 300ms");
+    let (server, events) =
+        (Server::start(&sandbox, "a.dpt"), sandbox.info("a.dpt")["events"].take());
+    record(&sandbox, "crash", Device::Native, "");
+    assert_eq!(server.ask("report")[1]["events"], events);
+
+    let (overview, rows) =
+        (server.ask("overview"), server.ask("statistics?from=0&to=999000000000"));
+    assert!(rows[0]["inside_ns"].as_u64() <= overview["to"].as_u64().map(|to| 2 * to), "{rows}");
+    let kernel = server.ask("event?lane=0&seq=0");
+    assert_eq!(json!([kernel["unfinished"], kernel["to"]]), json!(["open", overview["to"]]));
+}
+
+#[test]
 fn source_lines_come_only_from_under_the_root() {
     let sandbox = with_showcase();
     let folder = sandbox.path("root/tests/kernels/src/bin");

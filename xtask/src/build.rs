@@ -119,7 +119,7 @@ pub(crate) fn for_rv64(cargo: &mut Command, rustc_flags: &[&str]) -> Result<()> 
     Ok(())
 }
 
-fn build_command() -> Command {
+pub(crate) fn build_command() -> Command {
     let mut cargo = shell::cargo();
     cargo.args(["build", "--release", JSON]);
     cargo

@@ -13,8 +13,8 @@ enum Verb {
     Demo,
     /// Install what the checks need, then run them all
     Test,
-    /// Count the RV64 instructions and the bytes that recording takes
-    Bench,
+    /// Measure recording, decoding, exports and the viewer, beside their peers
+    Bench(bench::Args),
     /// Build a kernel, and print the image's path
     Build(build::Kernel),
     /// Build, run, capture and decode a kernel
@@ -27,7 +27,7 @@ fn main() -> ExitCode {
     let outcome = match Verb::parse() {
         Verb::Demo => demo::run(),
         Verb::Test => test::run(),
-        Verb::Bench => bench::run(),
+        Verb::Bench(args) => bench::run(&args),
         Verb::Build(kernel) => build::run(&kernel),
         Verb::Trace(args) => trace::run(&args),
         Verb::Agent(args) => agent::run(&args),

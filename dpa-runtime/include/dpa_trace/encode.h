@@ -68,25 +68,38 @@ DPA__INLINE uint64_t dpa__double_bits(double value) {
     return both.bits;
 }
 
-/* Each at its own width, since widening 32 bits takes RV64IMAC two instructions. Most values take
- * one or two bytes, so those stay out of the loop. */
-#define DPA__DEFINE_VARINT(name, type)                        \
-    DPA__INLINE uint8_t *name(uint8_t *out, type value) {   \
-        if (value < 1u << 7) {                                \
-            *out = (uint8_t)value;                            \
-            return out + 1;                                   \
-        }                                                     \
-        while (__builtin_expect(value >= 1u << 14, 0)) {      \
-            *out++ = (uint8_t)(value | 0x80);                 \
-            value >>= 7;                                      \
-        }                                                     \
-        out[0] = (uint8_t)(value | 0x80);                     \
-        out[1] = (uint8_t)(value >> 7);                       \
-        return out + 2;                                       \
-    }
+/* 32 bits as each compiler compares them on RV64 without widening, which takes two instructions. */
+#ifdef __clang__
+typedef uint64_t dpa__compared;
+#define DPA__ONE_BYTE_64 dpa__one_byte()
+#else
+typedef uint32_t dpa__compared;
+#define DPA__ONE_BYTE_64 0x7f
+#endif
 
-DPA__DEFINE_VARINT(dpa__varint32, uint32_t)
-DPA__DEFINE_VARINT(dpa__varint64, uint64_t)
+/* The greatest value of one byte of a varint. RV64 compares only registers, and a compiler that
+ * knew the number would load it anew for each comparison. */
+DPA__INLINE dpa__compared dpa__one_byte(void) {
+    dpa__compared greatest = 0x7f;
+    __asm__("" : "+r"(greatest));
+    return greatest;
+}
+
+DPA__INLINE uint8_t *dpa__varint32_by(uint8_t *out, uint32_t value, dpa__compared one_byte) {
+    for (; (dpa__compared)(int32_t)value > one_byte; value >>= 7) *out++ = (uint8_t)(value | 0x80);
+    *out = (uint8_t)value;
+    return out + 1;
+}
+
+DPA__INLINE uint8_t *dpa__varint32(uint8_t *out, uint32_t value) {
+    return dpa__varint32_by(out, value, 0x7f);
+}
+
+DPA__INLINE uint8_t *dpa__varint64(uint8_t *out, uint64_t value) {
+    for (; value > 0x7f; value >>= 7) *out++ = (uint8_t)(value | 0x80);
+    *out = (uint8_t)value;
+    return out + 1;
+}
 
 DPA__INLINE uint8_t *dpa__fixed32(uint8_t *out, uint64_t value) {
     out[0] = (uint8_t)value;
@@ -119,12 +132,12 @@ DPA__INLINE size_t dpa__max_length(char encoding, uint64_t value) {
 }
 
 /* Writes at most dpa__max_length bytes, and returns their end. */
-DPA__INLINE uint8_t *dpa__put(uint8_t *out, char encoding, uint64_t value) {
+DPA__INLINE uint8_t *dpa__put(uint8_t *out, char encoding, uint64_t value, dpa__compared one_byte) {
     const struct dpa__bounded *bounded = (const struct dpa__bounded *)(uintptr_t)value;
     switch (encoding) {
     case 'b': *out = (uint8_t)value; return out + 1;
     case 'h':
-    case 'w': return dpa__varint32(out, (uint32_t)value);
+    case 'w': return dpa__varint32_by(out, (uint32_t)value, one_byte);
     case 'd': return dpa__varint64(out, value);
     case '4': return dpa__fixed32(out, value);
     case '8': return dpa__fixed32(dpa__fixed32(out, value), value >> 32);

@@ -56,7 +56,8 @@
 #define DPA__EVALUATE(variable, encoding, text, ...) \
     uint64_t variable __attribute__((unused)) = (__VA_ARGS__);
 #define DPA__ADD_LENGTH(variable, encoding, ...) +dpa__max_length(encoding[0], variable)
-#define DPA__PUT(variable, encoding, ...) dpa__out = dpa__put(dpa__out, encoding[0], variable);
+#define DPA__PUT(variable, encoding, ...) \
+    dpa__out = dpa__put(dpa__out, encoding[0], variable, dpa__most);
 #define DPA__ARGUMENT(variable, ...) , variable
 
 /* The fast path: an expression that says whether the frame was written. The values come first,
@@ -66,11 +67,12 @@
         DPA__EACH(DPA__EVALUATE, __VA_ARGS__)                                               \
         struct dpa__writer *dpa__w = (lane)->writer;                                        \
         size_t dpa__room = DPA__SHORT_HEAD DPA__EACH(DPA__ADD_LENGTH, __VA_ARGS__);         \
+        uint8_t *dpa__out = (uint8_t *)dpa__w->cursor;                                      \
         uint64_t dpa__now;                                                                  \
         int dpa__written = 1;                                                               \
-        if (__builtin_expect(dpa__w->cursor + dpa__room <= dpa__w->limit, 1) &&             \
-            __builtin_expect((dpa__now = (clock)) - dpa__w->cycles < DPA__LONG_DELTA, 1)) { \
-            uint8_t *dpa__out = dpa__begin_frame(dpa__w, site, dpa__now);                   \
+        if (__builtin_expect(dpa__has_room(dpa__w, dpa__out, dpa__room), 1) &&              \
+            dpa__begin_short_frame(dpa__w, &dpa__out, site, dpa__now = (clock))) {          \
+            dpa__compared dpa__most __attribute__((unused)) = dpa__one_byte();              \
             DPA__EACH(DPA__PUT, __VA_ARGS__)                                                \
             dpa__end_frame(dpa__w, dpa__out, dpa__now, 1);                                  \
             if ((depth_change) != 0) dpa__w->depth += (uint32_t)(depth_change);             \

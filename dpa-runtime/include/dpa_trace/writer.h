@@ -12,6 +12,7 @@
 
 #define DPA__LONG_DELTA (1u << 21)
 #define DPA__SHORT_HEAD 5u
+#define DPA__SMALL_FRAME 15u
 #define DPA__HEAD 12u
 #define DPA__ANCHOR_FRAME (DPA__HEAD + 15)
 #define DPA__CONTEXT_FRAME (DPA__HEAD + 19)
@@ -19,14 +20,39 @@
 #define DPA__WIDE_WINDOW (1u << 11)
 #define DPA__DROPS_BETWEEN_LOOKS 1024u
 
+DPA__INLINE void dpa__put_id(uint8_t *out, const void *site) {
+    size_t id = dpa__site_id(site);
+    out[0] = (uint8_t)(id | 0x80);
+    out[1] = (uint8_t)(id >> 7);
+}
+
 /* Writes a frame's site and delta at the cursor, and returns where its fields go. */
 DPA__INLINE uint8_t *dpa__begin_frame(struct dpa__writer *w, const void *site, uint64_t now) {
     uint8_t *out = (uint8_t *)w->cursor;
     uint64_t delta = now - w->cycles;
-    size_t id = dpa__site_id(site);
-    out[0] = (uint8_t)(id | 0x80);
-    out[1] = (uint8_t)(id >> 7);
+    dpa__put_id(out, site);
     return dpa__varint64(out + 2, delta);
+}
+
+DPA__INLINE int dpa__has_room(const struct dpa__writer *w, const uint8_t *out, size_t length) {
+    return (uintptr_t)out + (length > DPA__SMALL_FRAME ? length - DPA__SMALL_FRAME : 0) < w->limit;
+}
+
+/* As dpa__begin_frame at `*out`, which it moves on, unless the delta is long. Says whether it did. */
+DPA__INLINE int dpa__begin_short_frame(const struct dpa__writer *w, uint8_t **out, const void *site,
+                                       uint64_t now) {
+    uint64_t delta = now - w->cycles;
+    uint8_t *start = *out;
+    if (__builtin_expect(delta <= DPA__ONE_BYTE_64, 1)) {
+        start[2] = (uint8_t)delta;
+        *out = start + 3;
+    } else if (__builtin_expect(delta < DPA__LONG_DELTA, 1)) {
+        *out = dpa__varint64(start + 2, delta);
+    } else {
+        return 0;
+    }
+    dpa__put_id(start, site);
+    return 1;
 }
 
 /* The host reads a dead thread's chunk up to the cursor, so that is stored last. The frame's bytes
@@ -48,7 +74,7 @@ DPA__INLINE void dpa__waive(struct dpa__writer *w, unsigned work) {
 }
 
 DPA__INLINE void dpa__set_limit(struct dpa__writer *w) {
-    w->limit = w->due || w->flags & DPA__EAGER ? 0 : w->end;
+    w->limit = w->due || w->flags & DPA__EAGER || !w->end ? 0 : w->end - DPA__SMALL_FRAME + 1;
 }
 
 struct dpa__reading {
@@ -261,7 +287,7 @@ DPA__OUTLINE __attribute__((cold)) int dpa__record_slowly(struct dpa__writer *w,
         uint8_t *out = dpa__begin_frame(w, site, now);
         va_start(values, encodings);
         for (const char *at = encodings; *at; at++)
-            out = dpa__put(out, *at, va_arg(values, uint64_t));
+            out = dpa__put(out, *at, va_arg(values, uint64_t), 0x7f);
         va_end(values);
         dpa__end_frame(w, out, now, 1);
     }

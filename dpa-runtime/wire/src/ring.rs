@@ -118,7 +118,7 @@ pub struct Status {
 pub struct Writer {
     /// Where the next frame goes. Stored last, so that whole frames lie before it.
     pub cursor: u64,
-    /// `end`, or 0 to send the next event down the slow path.
+    /// A cursor below this has room for a small frame before `end`. It is 0 to send the next event down the slow path.
     pub limit: u64,
     /// The cycle counter at the last frame.
     pub cycles: u64,

@@ -110,6 +110,14 @@ impl Parts {
         }
     }
 
+    pub(super) fn newest_file(&self) -> io::Result<File> {
+        self.parts
+            .last()
+            .and_then(|last| last.file.as_ref())
+            .ok_or(io::ErrorKind::NotFound)?
+            .try_clone()
+    }
+
     pub(super) fn length(&self) -> u64 {
         self.parts.last().map_or(0, |last| last.start + last.length)
     }

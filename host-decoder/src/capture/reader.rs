@@ -1,7 +1,7 @@
 //! Opens a capture: reads its small blocks, and notes where each lane's chunks lie.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
@@ -144,6 +144,22 @@ impl Capture {
         }
         capture.refresh()?;
         Ok(capture)
+    }
+
+    /// Another reading of the same file, which by now may have lost its name to another.
+    pub(crate) fn reopen(&self) -> Result<Self> {
+        Self::from_file(
+            self.parts.newest_file().map_err(|cause| self.unreadable(cause))?,
+            &self.name,
+        )
+    }
+
+    /// Whether its writer, if that is a dpa-trace, is still at work.
+    pub(crate) fn is_being_written(&self) -> bool {
+        // A lock belongs to an opening, and our own lasts, so this takes another.
+        let is_locked =
+            |file: File| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock));
+        !self.is_complete() && File::open(&self.name).is_ok_and(is_locked)
     }
 
     /// The file's name.

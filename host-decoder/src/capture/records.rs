@@ -28,17 +28,6 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// Such as `mlx5_0 on node1, process 4242, rank 3`.
-    pub(crate) fn title(&self) -> String {
-        let parts = [
-            self.host.as_ref().map(|host| format!(" on {host}")),
-            self.process.map(|process| format!(", process {process}")),
-            self.rank.map(|rank| format!(", rank {rank}")),
-        ];
-        self.device.as_deref().unwrap_or("device").to_owned()
-            + &String::from_iter(parts.into_iter().flatten())
-    }
-
     /// A device of this name and kind, reached from this host.
     pub fn here(device: &str, kind: &str) -> Self {
         Self {
@@ -86,6 +75,19 @@ pub struct Source {
 }
 
 impl Source {
+    /// Such as `mlx5_0 on node1, process 4242, rank 3`.
+    pub(crate) fn title(&self) -> String {
+        let origin = &self.origin;
+        let parts = [
+            origin.host.as_ref().map(|host| format!(" on {host}")),
+            origin.process.map(|process| format!(", process {process}")),
+            origin.rank.map(|rank| format!(", rank {rank}")),
+            self.redaction.as_ref().map(|_| ", redacted".to_owned()),
+        ];
+        origin.device.as_deref().unwrap_or("device").to_owned()
+            + &String::from_iter(parts.into_iter().flatten())
+    }
+
     /// A source that this version captures.
     pub fn new(boot: Boot, origin: Origin) -> Self {
         let tool_version = env!("CARGO_PKG_VERSION").to_owned();

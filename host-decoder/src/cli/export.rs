@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use dpa_trace::analysis::Input;
+use dpa_trace::decode::Trace;
 use dpa_trace::export::{Export, Format, HostTrace};
 use dpa_trace::format::Nanoseconds;
 use dpa_trace::{Error, ErrorKind, Result};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 
 use crate::args::ExportArgs;
 use crate::decode::warn_of_empty_filter;
@@ -15,7 +18,7 @@ use crate::interrupt::{self, Interrupt};
 use crate::message::{self, count};
 use crate::output::{self, Output};
 use crate::reading::Reading;
-use crate::staged::{STDOUT, Staged};
+use crate::staged::{STDOUT, Staged, Stream};
 use crate::summary;
 
 /// Refuses a `--output-file` that must not be written.
@@ -65,7 +68,9 @@ pub fn run(args: &ExportArgs) -> Result<ExitCode> {
 
     interrupt::end_at_third_signal();
     let (staged, stream) = Staged::create(path, args.force, &Interrupt::catch())?;
-    let trace = match export.write(stream, path) {
+    let is_zipped = format.is_timeline() && path.extension().is_some_and(|last| last == "gz");
+    let written = if is_zipped { zipped(export, stream, path) } else { export.write(stream, path) };
+    let trace = match written {
         Err(_) if staged.is_unread() => return Ok(ExitCode::SUCCESS),
         written => written?,
     };
@@ -78,6 +83,12 @@ pub fn run(args: &ExportArgs) -> Result<ExitCode> {
     }
     let code = summary::files(trace.captures());
     Ok(if damaged_hosts == 0 { code } else { ExitCode::from(ErrorKind::File as u8) })
+}
+
+fn zipped(export: Export, stream: Stream, path: &Path) -> Result<Trace> {
+    let mut out = GzEncoder::new(stream, Compression::new(2));
+    let trace = export.write(&mut out, path)?;
+    out.finish().map(|_| trace).map_err(|cause| Error::file("write", path, cause))
 }
 
 /// Says what a merged file holds and lacks, and whether it is undamaged.

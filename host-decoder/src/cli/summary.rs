@@ -52,6 +52,19 @@ pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
 
 /// The warnings that bear on any use of a trace.
 pub fn doubts(trace: &Trace) {
+    let boots = std::collections::HashSet::<_>::from_iter(trace.sources().iter().map(|traced| {
+        (
+            traced.source.boot.id,
+            traced.image.hash(),
+            &traced.source.origin.host,
+            traced.source.origin.process,
+        )
+    }));
+    if boots.len() < trace.sources().len() {
+        message::warning(
+            "several captures are of one boot, as the parts of a split are; they count as separate devices, and nothing is paired across them",
+        );
+    }
     for traced in trace.sources() {
         device_counts(&trace.recording(traced).counts);
         if traced.source.redaction.is_some() {

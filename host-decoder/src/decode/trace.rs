@@ -366,6 +366,15 @@ impl Trace {
         Some(u64::try_from(since_start).unwrap_or(0).min(cut_ns).saturating_add(traced.shift_ns))
     }
 
+    /// Until when what a source has open is known to have lasted, if that is beyond its last event. A
+    /// device that had ended may have been read much later.
+    pub(crate) fn open_until_ns(&self, traced: &TracedSource) -> Option<u64> {
+        use EndReason::{Dumped, Failed, Finished};
+        let is_cut = traced.source.part.as_ref().is_some_and(|part| part.until_ns.is_some());
+        let is_over = matches!(self.recording(traced).end_reason, Some(Finished | Failed | Dumped));
+        self.end_ns(traced).filter(|_| is_cut || !is_over)
+    }
+
     /// The classes that the lanes of one source, or of all, have always recorded so far, and those
     /// that they have ever. Where no lane has said, it goes by the host's settings.
     #[doc(hidden)]
@@ -398,6 +407,13 @@ impl Trace {
     /// What its capture holds of a source.
     pub fn recording(&self, source: &TracedSource) -> &Recording {
         source.recording(&self.captures[source.capture])
+    }
+
+    /// Whether a lane has items after the time that it was [narrowed](Self::narrow) to.
+    pub(crate) fn goes_on(&self) -> bool {
+        self.lanes
+            .iter()
+            .any(|lane| lane.last_time().is_some_and(|time| time >= lane.window.wanted.end))
     }
 
     /// How many bytes of chunks have been read.

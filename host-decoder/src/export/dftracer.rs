@@ -42,7 +42,7 @@ impl<W: Write> Dftracer<W> {
             let host_hash = format!("{:016x}", crc32fast::hash(host.as_bytes()));
             let id = traced.source.origin.process.unwrap_or(source + 1);
             sink.processes.push(Process { id, host_hash: host_hash.clone() });
-            for (record, name, value) in [("HH", host, &*host_hash), ("CM", "time_metric", "NS")] {
+            for (record, name, value) in [("HH", host, &*host_hash), ("CM", "time_metric", "US")] {
                 sink.line(
                     source,
                     None,
@@ -88,8 +88,13 @@ impl<W: Write> Dftracer<W> {
         let time_ns = self.epoch_ns.saturating_add(slice.time_ns);
         self.events += 1;
         let timing = |object: &mut Object| {
-            push_number(object.key("ts"), time_ns);
-            push_number(object.key("dur"), duration_ns);
+            // Some of DFTracer's tools take any unit for microseconds. Both ends are rounded down, so
+            // that slices still nest.
+            push_number(object.key("ts"), time_ns / 1000);
+            push_number(
+                object.key("dur"),
+                time_ns.saturating_add(duration_ns) / 1000 - time_ns / 1000,
+            );
             push_number(object.key("ph"), COMPLETE);
         };
         self.line(
@@ -101,6 +106,8 @@ impl<W: Write> Dftracer<W> {
             |args| {
                 arguments(args, &slice.args, u64::MAX);
                 arguments(args, more, u64::MAX);
+                push_number(args.key("dpa_ts_ns"), time_ns);
+                push_number(args.key("dpa_dur_ns"), duration_ns);
                 string(args.key("dpa_kind"), &slice.label.kind);
                 origin(args, slice.recorded, &slice.label);
             },

@@ -11,7 +11,9 @@ use crate::format::{json, shown_fields};
 use crate::image::{Hint, Site};
 
 /// Starts the name of each argument that is ours, and no field of the event.
-pub(super) const OWN: &str = "dpa_";
+const OWN: &str = "dpa_";
+/// Names by which DFTracer's tools would take a field for the hash of a host or file.
+const DFTRACERS: [&str; 2] = ["hhash", "fhash"];
 
 /// Its label has no id until the site is met.
 #[derive(Default)]
@@ -44,7 +46,7 @@ fn own_label(last_id: &mut u32, names: [&str; 3]) -> Rc<Label> {
 /// The name, or if that is taken or might be, the name and `#2` or a higher number.
 pub(super) fn distinct(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{name}#{number}"));
-    let plain = (!name.starts_with(OWN)).then(|| name.to_owned());
+    let plain = (!name.starts_with(OWN) && !DFTRACERS.contains(&name)).then(|| name.to_owned());
     plain.into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 

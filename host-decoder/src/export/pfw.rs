@@ -118,7 +118,7 @@ impl Reader {
         let (time_ns, duration_ns) =
             (number(line.get("ts")?)?, line.get("dur").map_or(Some(0), number)?);
         let host =
-            Some(arg("hostname")).filter(|host| !host.is_empty()).unwrap_or_else(|| arg("hhash"));
+            Some(arg("hhash")).filter(|host| !host.is_empty()).unwrap_or_else(|| arg("hostname"));
         let next = self.threads.len() as u32;
         let thread = *self.threads.entry(Thread { host, process, id }).or_insert(next);
         self.name_bytes += if thread == next { bytes.len() } else { 0 };

@@ -90,7 +90,7 @@ pub(super) struct Tracks {
 impl Tracks {
     pub(super) fn new(trace: &Trace, sink: &mut dyn Sink) -> Self {
         for (process, traced) in (1..).zip(trace.sources()) {
-            sink.process(process, &traced.source.origin.title());
+            sink.process(process, &traced.source.title());
         }
         let last_id = (trace.sources().len() as u32 + 1).saturating_mul(IDS_OF_A_SOURCE);
         Self { last_id, others: HashMap::default() }

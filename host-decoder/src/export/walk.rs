@@ -312,11 +312,12 @@ impl<'a> Walk<'a> {
     pub(super) fn finish(mut self, trace: &Trace) -> Tracks {
         let totals = trace.totals();
         let last_ns = totals.iter().filter_map(|lane| lane.last_time_ns).max().unwrap_or(0);
-        let ends = trace.sources().iter().filter_map(|traced| trace.end_ns(traced));
-        let window_ns = self.filter.to_ns.filter(|&to_ns| ends.max().is_none_or(|end| to_ns < end));
+        let ends = trace.sources().iter().filter_map(|traced| trace.open_until_ns(traced));
+        let last_ns = ends.fold(last_ns, u64::max);
+        let window_ns = self.filter.to_ns.filter(|&to_ns| to_ns < last_ns || trace.goes_on());
         let (end_ns, ending) =
             window_ns.map_or((last_ns, Ending::Open), |to_ns| (to_ns, Ending::Window));
-        if !self.is_open && window_ns.is_some() {
+        if !self.is_open && self.filter.from_ns.unwrap_or(0) <= end_ns {
             self.open_window();
         }
         for lane in totals.iter().map(|lane| (lane.source as u32, lane.lane)) {

@@ -36,9 +36,13 @@ fn names(pattern: &str, event: &str, field: &str) -> bool {
     matches(pattern, field) || matches(pattern, &format!("{event}.{field}"))
 }
 
+fn any(patterns: &[String], event: &str, field: &str) -> bool {
+    patterns.iter().any(|pattern| names(pattern, event, field))
+}
+
 impl Choice {
     fn removes(&self, event: &str, field: &str, is_string: bool, is_built_in: bool) -> bool {
-        let any = |patterns: &[String]| patterns.iter().any(|pattern| names(pattern, event, field));
+        let any = |patterns| any(patterns, event, field);
         let all = self.fields.is_empty()
             && !self.strings
             && (is_string || !is_built_in || !self.keep_built_in);
@@ -51,8 +55,11 @@ impl Choice {
             _ if matches!(field.encoding, Encoding::Removed) => true,
             // The backtrace gives the same place through the image.
             (Some(Kind::Panic), Some("file")) => true,
-            (Some(Kind::KernelEnter | Kind::KernelExit), Some("rank" | "threads" | "how")) => false,
-            (Some(Kind::Panic | Kind::Trap), Some("line" | "cause" | "backtrace")) => false,
+            (Some(Kind::KernelEnter | Kind::KernelExit), Some("rank" | "threads" | "how"))
+            | (Some(Kind::Panic | Kind::Trap), Some("line" | "cause" | "backtrace")) => {
+                any(&self.fields, &site.name, &field.name)
+                    && !any(&self.keep, &site.name, &field.name)
+            }
             _ => self.removes(
                 &site.name,
                 &field.name,
@@ -69,7 +76,10 @@ impl Choice {
         let is_known = |pattern: &str| {
             (has_marks && ["name", "value"].iter().any(|field| names(pattern, "mark", field)))
                 || sites().any(|site| {
-                    site.fields.iter().any(|field| names(pattern, &site.name, &field.name))
+                    site.fields
+                        .iter()
+                        .filter(|field| !matches!(field.encoding, Encoding::Constant(_)))
+                        .any(|field| names(pattern, &site.name, &field.name))
                 })
         };
         self.fields.iter().chain(&self.keep).map(String::as_str).find(|pattern| !is_known(pattern))

@@ -3,8 +3,7 @@
 
 use std::collections::HashMap;
 use std::io::Write;
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,16 +22,18 @@ use crate::image::Finder;
 const MAX_ARROWS: usize = 2_000_000;
 const MAX_SHOWN: usize = 64;
 
-#[derive(Clone)]
+/// The very files that the timeline shows.
 struct Files {
-    paths: Vec<PathBuf>,
+    captures: Vec<Capture>,
     finder: Finder,
 }
 
 impl Input for Files {
     fn open(&mut self) -> Result<Trace> {
-        let captures = self.paths.iter().map(|path| Capture::open(path));
-        Trace::open(captures.collect::<Result<_>>()?, self.finder.clone())
+        Trace::open(
+            self.captures.iter().map(Capture::reopen).collect::<Result<_>>()?,
+            self.finder.clone(),
+        )
     }
 
     fn progress(&mut self, _: u64) {}
@@ -82,30 +83,34 @@ type Placement = Vec<(usize, i128)>;
 /// A route, its capture, and the one that it is compared with.
 type Question = (String, Option<usize>, usize);
 
+type Answer = Mutex<(Option<u64>, Value)>;
+
 /// Each result is kept with the version of the index that it was made at.
 pub(super) struct Analyses {
-    files: Files,
-    results: Mutex<HashMap<Question, (u64, Value)>>,
+    finder: Finder,
+    results: Mutex<HashMap<Question, Arc<Answer>>>,
     arrows: Mutex<Option<(u64, Vec<[Spot; 2]>)>>,
 }
 
 impl Analyses {
-    pub(super) fn new(paths: Vec<PathBuf>, finder: Finder) -> Self {
-        Self { files: Files { paths, finder }, results: Mutex::default(), arrows: Mutex::default() }
+    pub(super) fn new(finder: Finder) -> Self {
+        Self { finder, results: Mutex::default(), arrows: Mutex::default() }
     }
 
-    fn files(&self, capture: Option<usize>) -> Result<Files> {
-        let Some(capture) = capture else { return Ok(self.files.clone()) };
-        let path = self
-            .files
-            .paths
-            .get(capture)
-            .ok_or_else(|| bad_request(format!("there is no capture {capture}")))?;
-        Ok(Files { paths: vec![path.clone()], ..self.files.clone() })
+    fn files(&self, viewer: &Viewer, capture: Option<usize>) -> Result<Files> {
+        let index = viewer.index();
+        let all = index.trace.captures();
+        let chosen =
+            capture.map_or(Some(all), |capture| all.get(capture).map(std::slice::from_ref));
+        let captures = chosen
+            .ok_or_else(|| bad_request("there is no such capture"))?
+            .iter()
+            .map(Capture::reopen);
+        Ok(Files { captures: captures.collect::<Result<_>>()?, finder: self.finder.clone() })
     }
 
     fn placement(&self, viewer: &Viewer, query: &Query) -> Result<Placement> {
-        let (trace, index) = (self.files(query.capture)?.open()?, viewer.index());
+        let (trace, index) = (self.files(viewer, query.capture)?.open()?, viewer.index());
         let (offsets, sources) = (index.offsets(query.align), index.trace.sources());
         let mut own = Vec::from_iter(
             (0..sources.len())
@@ -123,11 +128,19 @@ impl Analyses {
     }
 
     pub(super) fn answer(&self, viewer: &Viewer, route: &str, query: &Query) -> Result<String> {
-        let (mut files, version) = (self.files(query.capture)?, viewer.index().version);
-        let mut before = self.files(Some(query.before))?;
-        let mut results = self.results.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (route.to_owned(), query.capture, query.before);
-        if results.get(&key).is_none_or(|known| known.0 != version) {
+        let mut files = self.files(viewer, query.capture)?;
+        let version = viewer.index().version;
+        let mut before = self.files(viewer, Some(query.before))?;
+        let question = (route.to_owned(), query.capture, query.before);
+        let kept = Arc::clone(
+            self.results
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(question)
+                .or_default(),
+        );
+        let mut kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
+        if kept.0 != Some(version) {
             let result = match route {
                 "report" => serde_json::to_value(Report::of(&mut files)?.0),
                 "check" => {
@@ -138,13 +151,14 @@ impl Analyses {
                     &Report::of(&mut files)?.0,
                 )),
             };
-            results.insert(key.clone(), (version, result.unwrap_or_default()));
+            *kept = (Some(version), result.unwrap_or_default());
         }
-        json(&(self.placement(viewer, query)?, &results[&key].1))
+        json(&(self.placement(viewer, query)?, &kept.1))
     }
 
-    fn find_arrows(&self) -> Result<Vec<[Spot; 2]>> {
-        let (mut files, mut found, mut ends) = (self.files.clone(), Vec::new(), Ends::default());
+    fn find_arrows(&self, viewer: &Viewer) -> Result<Vec<[Spot; 2]>> {
+        let (mut files, mut found, mut ends) =
+            (self.files(viewer, None)?, Vec::new(), Ends::default());
         let mut trace = files.open()?;
         if Arrows::are_possible(&trace) {
             trace.skip_rest(|_| {})?;
@@ -169,7 +183,7 @@ impl Analyses {
         let mut kept = self.arrows.lock().unwrap_or_else(PoisonError::into_inner);
         let (_, all) = match kept.take().filter(|kept| kept.0 == version) {
             Some(known) => kept.insert(known),
-            None => kept.insert((version, self.find_arrows()?)),
+            None => kept.insert((version, self.find_arrows(viewer)?)),
         };
         let (index, is_on_lane) = (viewer.index(), |spot: &Spot| {
             (spot.source, Some(spot.lane)) == (source, own.map(|own| own.1))
@@ -198,7 +212,8 @@ impl Analyses {
         viewer: &Viewer,
         query: &Query,
     ) -> Result<impl FnOnce(&mut (dyn Write + Send)) -> Result<()> + use<>> {
-        let (mut files, placement) = (self.files(query.capture)?, self.placement(viewer, query)?);
+        let (mut files, placement) =
+            (self.files(viewer, query.capture)?, self.placement(viewer, query)?);
         if query.from.zip(query.to).is_none_or(|(from, to)| from > to) {
             return Err(bad_request("give `from`, and a `to` that is not before it"));
         } else if placement.windows(2).any(|pair| pair[0].1 != pair[1].1) {

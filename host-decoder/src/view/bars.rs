@@ -32,6 +32,7 @@ impl Bar {
             last,
         ];
         (self.from_ns, self.to_ns) = (self.from_ns.min(later.from_ns), self.to_ns.max(later.to_ns));
+        self.is_unfinished |= later.is_unfinished;
         self.count = self.count.saturating_add(later.count);
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::bad_request;
 use super::index::{Align, Index, Lane};
-use super::shapes::{EVENTS, FAULTS, GAPS, Shape};
+use super::shapes::{COUNTERS, EVENTS, FAULTS, GAPS, Shape};
 use crate::Result;
 use crate::decode::{Item, TracedSource};
 use crate::format::{Format, JsonLines, shown_fields, text_value};
@@ -31,8 +31,14 @@ pub(super) struct Point {
 /// The number of the shape at a point: a fault before all else, and then the nearest and innermost.
 pub(super) fn pick(index: &Index, point: &Point) -> Result<Option<u64>> {
     let lane = index.lane(point.lane)?;
-    let (time_ns, mut best) =
+    let (mut time_ns, mut best) =
         (point.time.saturating_add(index.offsets(point.align)[lane.source]), None);
+    // A counter's row shows its last value.
+    let samples =
+        point.row.filter(|&row| row >= COUNTERS).and_then(|row| lane.summary.rows.get(row));
+    let last =
+        samples.and_then(|bars| bars[..bars.partition_point(|bar| bar.from_ns <= time_ns)].last());
+    time_ns = last.map_or(time_ns, |bar| bar.to_ns.min(time_ns));
     index.shapes(
         lane,
         time_ns.saturating_sub(point.within),
@@ -65,8 +71,8 @@ pub(super) struct Detail {
     end_seq: Option<u64>,
     row: usize,
     from: u64,
-    /// None if it never ends.
-    to: Option<u64>,
+    /// If it never ends, until when it is known to have lasted.
+    to: u64,
     unfinished: Option<&'static str>,
     /// Of its begin and its end, as JSON Lines has them.
     lines: Vec<String>,
@@ -131,7 +137,7 @@ pub(super) fn of(index: &Index, query: &Query, source_root: Option<&Path>) -> Re
         end_seq: completed_by.filter(|&seq| is_seen && seq != shape.seq && shape.row <= EVENTS),
         row: shape.row,
         from: shape.from_ns - offset,
-        to: (shape.to_ns != u64::MAX).then(|| shape.to_ns - offset),
+        to: shape.to_ns.min(index.open_until_ns(lane)).max(shape.from_ns) - offset,
         unfinished: shape.ending.name(),
         ..Detail::default()
     };

@@ -1,8 +1,6 @@
 //! What one reading of the captures leaves in memory.
 
 use std::collections::HashMap;
-use std::fs::{File, TryLockError};
-use std::time::Duration;
 
 use serde::Deserialize;
 
@@ -21,8 +19,6 @@ const MIN_LANE_BARS: usize = 1024;
 const STRIDE: u64 = 8192;
 const STRIDE_FOR_OPEN: u64 = 256;
 const MAX_MARK_NAMES: usize = 1 << 16;
-/// A file with no end and no lock is taken to grow until it has been still for this long.
-const STILL: Duration = Duration::from_secs(5);
 
 /// Where decoding can start again.
 pub(super) struct Place {
@@ -122,22 +118,9 @@ pub(super) struct Index {
     bytes: u64,
 }
 
-fn may_grow(capture: &Capture) -> bool {
-    let is_written = |file: File| {
-        let age = file
-            .metadata()
-            .and_then(|found| found.modified())
-            .ok()
-            .and_then(|at| at.elapsed().ok());
-        matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock))
-            || age.is_some_and(|age| age < STILL)
-    };
-    !capture.is_complete() && File::open(capture.name()).is_ok_and(is_written)
-}
-
 impl Index {
     pub(super) fn open(captures: Vec<Capture>, finder: Finder) -> Result<Self> {
-        let is_live = captures.iter().any(may_grow);
+        let is_live = captures.iter().any(Capture::is_being_written);
         let trace = Trace::new(captures, finder, is_live)?;
         Ok(Self {
             trace,
@@ -151,7 +134,7 @@ impl Index {
 
     pub(super) fn read_on(&mut self) -> Result<bool> {
         let was_live = std::mem::take(&mut self.is_live);
-        let is_live = was_live && self.trace.captures().iter().any(may_grow);
+        let is_live = was_live && self.trace.captures().iter().any(Capture::is_being_written);
         self.version += u64::from(was_live != is_live);
         self.trace.refresh(is_live)?;
         for (source, traced) in self
@@ -201,6 +184,17 @@ impl Index {
             self.lanes.iter().filter(|lane| self.trace.sources()[lane.source].capture == capture);
         own.filter_map(|lane| lane.times)
             .reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)))
+    }
+
+    /// Until when a lane's open slices are known to have lasted.
+    pub(super) fn open_until_ns(&self, lane: &Lane) -> u64 {
+        let traced = &self.trace.sources()[lane.source];
+        let last_ns = self.times_of(traced.capture).map_or(0, |times| times.1);
+        let now_ns = self
+            .trace
+            .now_ns()
+            .filter(|_| self.is_live && self.trace.recording(traced).end_reason.is_none());
+        last_ns.max(now_ns.or(self.trace.open_until_ns(traced)).unwrap_or(0))
     }
 
     /// What each source's times are less on the page's axis.

@@ -80,11 +80,10 @@ impl Viewer {
                 .and_then(|found| found.read_dir().map(|_| found))
                 .map_err(|cause| Error::file("read", &root, cause))
         };
-        let paths = captures.iter().map(|capture| capture.name().to_owned()).collect();
         Ok(Self {
             source_root: source_root.map(resolved).transpose()?,
             index: RwLock::new(Index::open(captures, finder.clone())?),
-            analyses: Analyses::new(paths, finder),
+            analyses: Analyses::new(finder),
         })
     }
 

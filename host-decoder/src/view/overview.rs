@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::index::{Align, Index, Lane};
 use super::shapes::{EVENTS, FAULTS};
-use crate::capture::{Capture, EndReason};
+use crate::capture::Capture;
 use crate::decode::TracedSource;
 
 #[derive(Deserialize)]
@@ -89,28 +89,27 @@ fn notices(index: &Index) -> Vec<String> {
 
 pub(super) fn of(index: &Index, query: Query) -> Overview {
     let (trace, totals) = (&index.trace, index.trace.totals());
-    let times =
-        Vec::from_iter((0..trace.captures().len()).filter_map(|capture| index.times_of(capture)));
+    // A lane that hangs does so until the capture's end.
+    let extent = |lane: &Lane| {
+        let hangs = lane.tracker.open().next().is_some();
+        lane.times.map(|(first_ns, last_ns)| {
+            [first_ns, if hangs { index.open_until_ns(lane) } else { last_ns }]
+        })
+    };
+    let join = |one: [u64; 2], other: [u64; 2]| [one[0].min(other[0]), one[1].max(other[1])];
+    let of_capture = |capture| {
+        let own = index.lanes.iter().filter(|lane| trace.sources()[lane.source].capture == capture);
+        own.filter_map(extent).reduce(join)
+    };
+    let times = Vec::from_iter((0..trace.captures().len()).filter_map(of_capture));
     let together =
-        times.iter().map(|times| times.0).max() <= times.iter().map(|times| times.1).min();
+        times.iter().map(|times| times[0]).max() <= times.iter().map(|times| times[1]).min();
     let align = query.align.unwrap_or(if together { Align::Clock } else { Align::Start });
     let offsets = index.offsets(align);
-    let extent = |lane: &Lane| {
-        let ((first_ns, last_ns), traced) = (lane.times?, &trace.sources()[lane.source]);
-        // A lane that hangs does so until the capture's end.
-        let is_over = matches!(
-            trace.recording(traced).end_reason,
-            Some(EndReason::Finished | EndReason::Failed | EndReason::Dumped)
-        );
-        let end_ns =
-            trace.end_ns(traced).filter(|_| !is_over && lane.tracker.open().next().is_some());
-        Some(
-            [first_ns, last_ns.max(end_ns.unwrap_or(0))]
-                .map(|time_ns| time_ns - offsets[lane.source]),
-        )
-    };
+    let placed = |lane: &Lane| Some(extent(lane)?.map(|time_ns| time_ns - offsets[lane.source]));
+    let [from, to] = index.lanes.iter().filter_map(placed).reduce(join).unwrap_or_default();
     let title = |traced: &TracedSource| {
-        format!("{}: {}", name(&trace.captures()[traced.capture]), traced.source.origin.title())
+        format!("{}: {}", name(&trace.captures()[traced.capture]), traced.source.title())
     };
     let shown = index.lanes.iter().enumerate().filter(|(_, lane)| lane.items > 0);
     Overview {
@@ -118,11 +117,15 @@ pub(super) fn of(index: &Index, query: Query) -> Overview {
         live: index.is_live,
         align,
         together,
-        from: index.lanes.iter().filter_map(extent).map(|extent| extent[0]).min().unwrap_or(0),
-        to: index.lanes.iter().filter_map(extent).map(|extent| extent[1]).max().unwrap_or(0),
+        from,
+        to,
         events: totals.iter().map(|lane| lane.events).sum(),
         lost: totals.iter().map(|lane| lane.lost).fold(0, u64::saturating_add),
-        error: trace.time_error_ns(),
+        error: if align == Align::Clock {
+            trace.time_error_ns()
+        } else {
+            totals.iter().map(|lane| lane.time_error_ns).max()
+        },
         captures: trace.captures().iter().map(name).collect(),
         sources: trace.sources().iter().map(title).collect(),
         lanes: shown.map(|(at, lane)| rows(index, at, lane)).collect(),

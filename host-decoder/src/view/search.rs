@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use dpa_wire::vocabulary::Kind;
 use serde::{Deserialize, Serialize};
 
 use super::bad_request;
@@ -42,11 +43,11 @@ pub(super) struct Hits {
 
 /// An event must match each.
 enum Term {
-    /// Part of its name, its kind, a field's name, or a text. It is in lower case.
+    /// Part of its name, kind or class, of a field's name, or a text. It is in lower case.
     Word(String),
     Field {
         name: String,
-        wanted: Ordering,
+        wanted: &'static [Ordering],
         text: String,
         number: Option<i128>,
     },
@@ -54,21 +55,37 @@ enum Term {
 
 impl Term {
     fn parse(term: &str) -> Self {
-        let signs = [('=', Ordering::Equal), ('<', Ordering::Less), ('>', Ordering::Greater)];
+        use Ordering::{Equal, Greater, Less};
+        let signs: [(_, &[_]); 6] = [
+            ("!=", &[Less, Greater]),
+            ("<=", &[Less, Equal]),
+            (">=", &[Equal, Greater]),
+            ("=", &[Equal]),
+            ("<", &[Less]),
+            (">", &[Greater]),
+        ];
         let split =
             signs.into_iter().find_map(|(sign, wanted)| Some((term.split_once(sign)?, wanted)));
-        let Some(((name, text), wanted)) = split.filter(|((name, _), _)| !name.is_empty()) else {
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_');
+        let Some(((name, text), wanted)) = split.filter(|((name, _), _)| is_name(name)) else {
             return Self::Word(term.to_lowercase());
         };
         let number = text
             .strip_prefix("0x")
             .map_or_else(|| text.parse(), |hex| i128::from_str_radix(hex, 16))
             .ok();
-        Self::Field {
-            name: name.to_owned(),
-            wanted,
-            text: text.trim_matches('"').to_owned(),
-            number,
+        Self::Field { name: name.to_owned(), wanted, text: text.to_owned(), number }
+    }
+
+    /// For a gap or a mark, which have a name and one number.
+    fn of_plain(&self, own_name: &str, field: &str, value: u64) -> bool {
+        match self {
+            Self::Word(word) => has(own_name, word) || field == word,
+            Self::Field { name, wanted, number, .. } => {
+                name == field
+                    && number.is_some_and(|number| wanted.contains(&i128::from(value).cmp(&number)))
+            }
         }
     }
 
@@ -77,7 +94,7 @@ impl Term {
         let mut fields = site.fields.iter();
         match self {
             Self::Word(word)
-                if [&site.name, &site.kind]
+                if [&site.name, &site.kind, &site.class]
                     .into_iter()
                     .chain(fields.clone().map(|field| &field.name))
                     .any(|name| has(name, word)) =>
@@ -104,25 +121,17 @@ impl Term {
             (Self::Word(word), _) => has(&text_value::of(found), word),
             (Self::Field { name, .. }, _) if found.field.name != *name => false,
             (Self::Field { wanted, text, number, .. }, value) => {
-                Some(*wanted)
-                    == match *value {
-                        Value::Unsigned(own) => number.map(|number| own.cast_signed().cmp(&number)),
-                        Value::Signed(own) => number.map(|number| own.cmp(&number)),
-                        Value::F32(own) => {
-                            text.parse().ok().and_then(|float| own.partial_cmp(&float))
-                        }
-                        Value::F64(own) => {
-                            text.parse().ok().and_then(|float| own.partial_cmp(&float))
-                        }
-                        Value::Text(ref own) => Some((**own).cmp(text)),
-                        _ => Some(text_value::of(found).cmp(text)),
-                    }
+                let order = match *value {
+                    Value::Unsigned(own) => number.map(|number| own.cast_signed().cmp(&number)),
+                    Value::Signed(own) => number.map(|number| own.cmp(&number)),
+                    Value::F32(own) => text.parse().ok().and_then(|float| own.partial_cmp(&float)),
+                    Value::F64(own) => text.parse().ok().and_then(|float| own.partial_cmp(&float)),
+                    Value::Text(ref own) => Some((**own).cmp(text)),
+                    _ => Some(text_value::of(found).cmp(text)),
+                };
+                order.is_some_and(|order| wanted.contains(&order))
             }
         }
-    }
-
-    fn of_name(&self, name: &str) -> bool {
-        matches!(self, Self::Word(word) if has(name, word))
     }
 }
 
@@ -148,7 +157,10 @@ fn in_lane(
     };
     let (mut sites, mut hits, from_ns) =
         (PerSite::<Option<_>>::default(), Vec::new(), from.saturating_add(offset));
-    let finds_gaps = terms.iter().all(|term| term.of_name("gap"));
+    let finds_gaps = terms.iter().all(|term| {
+        matches!(term, Term::Field { name, .. } if name == "lost")
+            || term.of_plain("gap", "lost", 0)
+    });
     if lane.own.is_some()
         && !finds_gaps
         && index.trace.sources()[lane.source].image.sites().all(|site| undecided(site).is_none())
@@ -167,10 +179,12 @@ fn in_lane(
                     let is_hit = open.as_ref().is_some_and(|open| {
                         open.iter().all(|term| event.fields().any(|found| term.of_field(&found)))
                     });
-                    // An end is found by its values only, since its name would repeat its begin.
-                    let is_new =
-                        event.pairing().and_then(|pairing| pairing.duration_ns()).is_none()
-                            || open.as_ref().is_some_and(|open| !open.is_empty());
+                    // These would only repeat their begins.
+                    let is_new = event
+                        .pairing()
+                        .and_then(|pairing| pairing.duration_ns())
+                        .is_none()
+                        || !matches!(event.site().known_kind, Some(Kind::SpanEnd | Kind::WaitEnd));
                     (is_hit && is_new).then(|| {
                         let fields = shown_fields(event).map(|found| {
                             format!("{}={}", found.field.name, text_value::of(&found))
@@ -180,11 +194,15 @@ fn in_lane(
                 }
                 Item::Mark(mark)
                     if mark.pairing.is_none()
-                        && terms.iter().all(|term| term.of_name(&mark.note.name)) =>
+                        && terms.iter().all(|term| {
+                            term.of_plain(&mark.note.name, "value", mark.note.value)
+                        }) =>
                 {
                     Some((mark.note.name.clone(), format!("value={}", mark.note.value)))
                 }
-                Item::Gap(gap) if finds_gaps => {
+                Item::Gap(gap)
+                    if terms.iter().all(|term| term.of_plain("gap", "lost", gap.lost)) =>
+                {
                     Some(("gap".to_owned(), format!("lost={}", gap.lost)))
                 }
                 _ => None,
@@ -207,7 +225,8 @@ fn in_lane(
 }
 
 pub(super) fn of(index: &Index, query: &Query) -> Result<Hits> {
-    let terms = Vec::from_iter(query.text.split_whitespace().map(Term::parse));
+    let terms = shlex::split(&query.text).ok_or_else(|| bad_request("a quote is not closed"))?;
+    let terms = Vec::from_iter(terms.iter().map(|term| Term::parse(term)));
     if !(1..=MAX_TERMS).contains(&terms.len()) {
         return Err(bad_request(format!("a search has 1 to {MAX_TERMS} words")));
     }

@@ -40,15 +40,20 @@ pub(super) fn of<'a>(index: &'a Index, query: &Query) -> Result<Vec<Row<'a>>> {
     let lanes = in_parallel(index.lanes.iter().collect(), |lane| {
         let [from_ns, to_ns] =
             [query.from, query.to].map(|time| time.saturating_add(offsets[lane.source]));
+        let until_ns = index.open_until_ns(lane).clamp(from_ns, to_ns);
         let mut sites = HashMap::<_, Row>::default();
         index.shapes(lane, from_ns, to_ns, |shape| {
             let row = sites.entry((shape.row != GAPS).then_some(shape.site)).or_default();
-            row.count += 1;
-            row.inside_ns =
-                row.inside_ns.saturating_add(shape.to_ns.min(to_ns) - shape.from_ns.max(from_ns));
+            // A gap counts for its events.
+            row.count =
+                row.count.saturating_add(if shape.row == GAPS { shape.value as u64 } else { 1 });
+            row.inside_ns = row.inside_ns.saturating_add(
+                shape.to_ns.min(until_ns).saturating_sub(shape.from_ns.max(from_ns)),
+            );
             let is_whole =
                 shape.from_ns >= from_ns && shape.to_ns <= to_ns && shape.ending.name().is_none();
-            if is_whole && (shape.row < EVENTS || shape.to_ns > shape.from_ns) {
+            if is_whole && shape.row != GAPS && (shape.row < EVENTS || shape.to_ns > shape.from_ns)
+            {
                 row.durations.record(shape.to_ns - shape.from_ns);
             }
         })?;
@@ -59,7 +64,7 @@ pub(super) fn of<'a>(index: &'a Index, query: &Query) -> Result<Vec<Row<'a>>> {
         for (site, own) in sites {
             let (capture, [name, kind]) = (
                 index.trace.sources()[lane.source].capture,
-                site.map_or(["gap"; 2], |site| index.describe(lane, site)),
+                site.map_or(["lost events", "gap"], |site| index.describe(lane, site)),
             );
             let row = rows.entry((capture, name, kind)).or_insert_with(|| Row {
                 capture,
@@ -67,7 +72,7 @@ pub(super) fn of<'a>(index: &'a Index, query: &Query) -> Result<Vec<Row<'a>>> {
                 kind,
                 ..Row::default()
             });
-            row.count += own.count;
+            row.count = row.count.saturating_add(own.count);
             row.inside_ns = row.inside_ns.saturating_add(own.inside_ns);
             row.durations.add(&own.durations);
         }

@@ -33,8 +33,8 @@ pub(super) struct Query {
 #[derive(Serialize)]
 pub(super) struct Tile<'a> {
     lane: usize,
-    /// For each bar: its left, its right, its site, its count, and its duration or -1 if it is
-    /// unfinished or not one. A counter's has its three values in place of the last three.
+    /// For each bar: its left, its right, its site, its count, and its duration, or -1 if that
+    /// is not known here, or -2 if it is unfinished. A counter's has its three values in place of the last three.
     rows: BTreeMap<usize, Vec<Number>>,
     sites: BTreeMap<u32, [&'a str; 2]>,
 }
@@ -69,7 +69,19 @@ fn bars(index: &Index, lane: &Lane, from_ns: u64, to_ns: u64, resolution_ns: u64
     } else {
         // From a little earlier, for the counters that the summary has joined with later values.
         let start_ns = from_ns.saturating_sub(lane.summary.resolution_ns);
-        index.shapes(lane, start_ns, to_ns, |shape| bars.add(shape.row, &Bar::of(shape)))?;
+        index.shapes(lane, start_ns, to_ns, |shape| {
+            // The summary knows the end of a long slice that is open here.
+            let all = &lane.summary.rows[shape.row];
+            let whole = all
+                .get(all.partition_point(|bar| bar.to_ns <= to_ns))
+                .filter(|_| shape.to_ns == u64::MAX);
+            let bar = match whole.filter(|bar| bar.from_ns <= shape.from_ns) {
+                Some(&whole) if whole.count == 1 => whole,
+                Some(_) => Bar { is_unfinished: false, ..Bar::of(shape) },
+                None => Bar::of(shape),
+            };
+            bars.add(shape.row, &bar);
+        })?;
     }
     Ok(bars)
 }
@@ -123,12 +135,16 @@ pub(super) fn of<'a>(index: &'a Index, query: &Query) -> Result<Vec<Tile<'a>>> {
                 numbers.extend([position(bar.from_ns), position(bar.to_ns)]);
                 let duration = i64::try_from(bar.to_ns - bar.from_ns)
                     .ok()
-                    .filter(|_| bar.count == 1 && !bar.is_unfinished);
+                    .filter(|_| bar.count == 1 && !bar.is_unfinished && bar.to_ns != u64::MAX);
                 match row {
                     COUNTERS.. => numbers.extend(bar.values.map(Number::Float)),
                     _ => numbers.extend(
-                        [bar.site.into(), bar.count.into(), duration.unwrap_or(-1)]
-                            .map(Number::Whole),
+                        [
+                            bar.site.into(),
+                            bar.count.into(),
+                            duration.unwrap_or(-1 - i64::from(bar.is_unfinished)),
+                        ]
+                        .map(Number::Whole),
                     ),
                 }
                 if row < GAPS {

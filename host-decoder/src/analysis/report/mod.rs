@@ -21,8 +21,7 @@ use super::survey::Survey;
 use super::table::PerSite;
 use super::{Input, read};
 use crate::Result;
-use crate::capture::EndReason;
-use crate::decode::{Item, Trace, TracedSource};
+use crate::decode::{Item, Trace};
 use crate::device::Classes;
 
 #[derive(Debug, Serialize)]
@@ -115,14 +114,7 @@ impl Report {
         let (posts, bytes) = (queues.posts, queues.bytes);
         let [events_per_second, posts_per_second, bytes_per_second] =
             [events, posts, bytes].map(|count| per_second(count, duration_ns));
-        // A device that had ended may have been read much later.
-        let is_cut = |traced: &&TracedSource| {
-            !matches!(
-                trace.recording(traced).end_reason,
-                Some(EndReason::Finished | EndReason::Failed)
-            )
-        };
-        let ends = trace.sources().iter().filter(is_cut).filter_map(|traced| trace.end_ns(traced));
+        let ends = trace.sources().iter().filter_map(|traced| trace.open_until_ns(traced));
         let hung_until = ends.max().filter(|_| lanes.has_open()).unwrap_or(0);
         let (always, ever) = trace.classes(None);
         let report = Self {

@@ -27,10 +27,10 @@ pub struct ExportArgs {
     /// The format [default: by the name, which ends in .pftrace, .json, .pfw, .pfw.gz or .parquet]
     #[arg(long, value_enum)]
     format: Option<FormatName>,
-    /// Where to write, or - for stdout. DFTracer's lines are compressed if it ends in .gz
+    /// Where to write, or - for stdout. All but Parquet is compressed if it ends in .gz
     #[arg(long, short, value_name = "FILE")]
     pub output_file: PathBuf,
-    /// DFTracer files to put on the same time axis, in a Perfetto or Chrome export
+    /// DFTracer files to put on the same time axis, in a Perfetto or Chrome export. Name the captures first
     #[arg(long, value_name = "FILE", num_args = 1..)]
     pub merge: Vec<PathBuf>,
     /// Replace the file if it exists
@@ -51,10 +51,10 @@ impl ExportArgs {
             (".perfetto-trace", Perfetto),
             (".json", Chrome),
             (".pfw", Dftracer),
-            (".pfw.gz", Dftracer),
             (".parquet", Parquet),
         ];
-        let by_name = endings.into_iter().find(|(ending, _)| name.ends_with(ending));
+        let by_name =
+            endings.into_iter().find(|(ending, _)| name.trim_end_matches(".gz").ends_with(ending));
         match self.format.or(by_name.map(|(_, format)| format)) {
             Some(Perfetto) => Ok(Format::Perfetto),
             Some(Chrome) => Ok(Format::Chrome),

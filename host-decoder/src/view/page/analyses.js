@@ -107,7 +107,7 @@ export async function diffPanel() {
     ...presence("No longer end", diff.unfinished),
     ...section("Medians", diff.latencies, () =>
       table(["name", ">before", ">after", ">change", "verdict"], diff.latencies.slice(0, MOST_ROWS), (row) => [
-        element("span", row.name, " ", element("span.dim", row.kind)),
+        element("span", row.name, " ", element("span.dim", row.kind === row.name ? "" : row.kind.replace("_", " "))),
         time(row.before.p50_ns),
         time(row.after.p50_ns),
         `${row.change_percent > 0 ? "+" : ""}${row.change_percent.toFixed(1)}%`,

@@ -8,9 +8,10 @@ import { inSight, known, view, whole } from "./state.js";
 /** @typedef {CanvasRenderingContext2D} Pen */
 /** @typedef {{ left: number, right: number, values: [number, number, number] }} Bar */
 
-/** The numbers of one bar, and the parts of a pixel that its ends are given in, as in `tiles.rs`. */
+/** The numbers of one bar, and the parts of a pixel that its ends are given in, and one of its durations, as in `tiles.rs`. */
 const NUMBERS = 5;
 const PARTS = 16;
+const UNFINISHED = -2;
 const FONT = "11px system-ui, sans-serif";
 /** Hue and saturation. No span has the hue of a wait or a fault. @type {Record<string, number[]>} */
 const KINDS = { kernel_enter: [222, 22], wait_begin: [36, 62], poll_begin: [54, 45] };
@@ -76,7 +77,7 @@ function slices(pen, box, tile, row) {
     pen.fillRect(bar.left, top, Math.max(length - (length > 4 ? 0.75 : 0), 1), height);
     if (!box.compact && Math.min(bar.right, width()) - Math.max(bar.left, 0) > 26) {
       const name = printable(tile.sites[site][0].slice(0, 200));
-      const more = count > 1 ? `  × ${digits(count)}` : duration >= 0 ? `  ${time(duration)}` : "";
+      const more = count > 1 ? `  × ${digits(count)}` : duration >= 0 ? `  ${time(duration)}` : duration === UNFINISHED ? "  unfinished" : "";
       label(pen, [name + more, name], bar, top + height / 2 + 0.5);
     }
   }
@@ -104,11 +105,14 @@ function alarms(pen, box, tile, row) {
   const [top, height] = rowOf(box, row);
   for (const bar of barsOf(tile, row)) {
     pen.fillStyle = themed(row === GAPS ? "gap" : "fault");
-    pen.fillRect(bar.left - 1, top, row === GAPS ? 1.5 : bar.right - bar.left + 3, height);
+    pen.fillRect(bar.left - 1, top, row === GAPS ? 3 : bar.right - bar.left + 3, height);
     if (row === FAULTS) {
       pen.fill(new Path2D(`M${bar.left - 5} ${top}h11l-5.5 7z`));
       continue;
     }
+    // What was lost before a lane's first event has no known start.
+    const isFirst = Object.values(tile.rows).every((numbers) => numbers[0] >= tile.rows[GAPS][0]);
+    if (isFirst && bar.values[2] === 0 && bar.left === barsOf(tile, GAPS)[0].left) bar.left -= 90;
     pen.globalAlpha = 0.25;
     pen.fillRect(bar.left, top, bar.right - bar.left, height);
     pen.globalAlpha = 1;
@@ -135,7 +139,7 @@ function selection(pen) {
   Object.assign(pen, { strokeStyle: themed("text"), fillStyle: themed("text"), lineWidth: 1.5 });
   if (detail && box) {
     const [top, height] = rowOf(box, box.compact ? 0 : detail.row);
-    const [left, right] = [detail.from, detail.to ?? Infinity].map((at) => Math.max(-9, Math.min(width() + 9, xOf(at))));
+    const [left, right] = [detail.from, detail.unfinished === "open" ? Infinity : detail.to].map((at) => Math.max(-9, Math.min(width() + 9, xOf(at))));
     const margin = right - left < 4 ? 3 : 0;
     pen.strokeRect(left - margin, top, right - left + 2 * margin, height);
   }

@@ -96,7 +96,7 @@ export function frameSelection() {
   const detail = known.detail;
   if (!detail) return;
   const [from, to] = inSight();
-  const length = (detail.to ?? known.overview.to) - detail.from;
+  const length = detail.to - detail.from;
   const shown = length > 0 ? length * 1.6 : Math.min(to - from, Math.max((known.overview.to - known.overview.from) / 500, 2000), 200_000);
   show(detail.from + length / 2 - shown / 2, shown);
 }

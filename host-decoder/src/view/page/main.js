@@ -21,6 +21,8 @@ const PANELS = {
   diff: [diffPanel, ["capture"]],
 };
 const FOLLOW_MS = 500;
+/** How often an analysis of a growing capture is made again. */
+const REFRESH_MS = 5000;
 const query = /** @type {HTMLInputElement} */ (byId("query"));
 const align = /** @type {HTMLSelectElement} */ (byId("align"));
 
@@ -62,25 +64,27 @@ const loadTiles = coalesced(byId("timeline"), async () => {
 
 const tabs = () => Object.keys(PANELS).filter((name) => name !== "diff" || known.overview.captures.length > 1);
 const tab = () => (tabs().includes(view.tab) ? view.tab : "event");
-let shown = { tab: "", load: coalesced(element("div"), async () => {}) };
+let shown = { tab: "", at: 0, load: coalesced(element("div"), async () => {}) };
 
 /** Each choice of a tab has its own element, so that a slow panel holds up no other. */
 function showPanel() {
   if (shown.tab !== tab()) {
     const [make, body] = [PANELS[tab()][0], element("div", element("p.dim", "Reading…"))];
     const load = async () => body.replaceChildren(...nodes(await (async () => make())().catch((error) => [element("p.bad", messageOf(error))])));
-    shown = { tab: tab(), load: coalesced(body, load) };
+    shown = { tab: tab(), at: 0, load: coalesced(body, load) };
     byId("panel").replaceChildren(body);
     const buttons = tabs().map((name) =>
       Object.assign(element("button", name[0].toUpperCase() + name.slice(1)), { role: "tab", ariaSelected: String(name === tab()), onclick: () => change({ tab: name }) }));
     byId("tabs").replaceChildren(...buttons);
   }
+  shown.at = Date.now();
   void shown.load();
 }
 
 async function showSelection() {
   const again = () => (draw(), tab() === "event" && showPanel());
   await loadSelection(again);
+  if (known.detail) notify(known.overview.notices);
   again();
 }
 
@@ -121,7 +125,11 @@ async function showAll() {
 async function follow() {
   while (known.overview.live) {
     await new Promise((resolve) => setTimeout(resolve, FOLLOW_MS));
-    await loadOverview();
+    // An analysis that is still at work is left to finish.
+    const isBusy = known.overview.live && byId("panel").querySelector('[aria-busy="true"]');
+    const isNew = await loadOverview();
+    const isDue = !known.overview.live || (!isBusy && Date.now() - shown.at > REFRESH_MS);
+    if (isNew && isDue && ["check", "report", "diff"].includes(tab())) showPanel();
   }
 }
 

@@ -62,7 +62,7 @@ export function eventPanel() {
   if (!detail) return [element("p.dim", "Nothing is selected."), facts(HELP)];
   /** @type {Line[]} */
   const [begin, end] = detail.lines.map((line) => JSON.parse(line));
-  const length = detail.to === null ? null : detail.to - detail.from;
+  const length = detail.to - detail.from;
   const ends = known.arrows.map(([tail, head]) => (tail.lane === detail.lane && tail.seq === detail.seq ? { way: "to", ...head } : { way: "from", ...tail }));
   return [
     element(begin.class === "fault" ? "h2.bad" : "h2", begin.name ?? begin.kind),
@@ -70,7 +70,7 @@ export function eventPanel() {
       ["kind", begin.kind],
       ["lane", `${fullName(detail.lane)}, event ${digits(detail.seq)}${begin.thread === undefined ? "" : `, thread ${begin.thread}`}`],
       ["time", `${time(detail.from, 1)}${begin.uncertain ? ", uncertain" : ""}`],
-      ["duration", length !== null && (length > 0 || end !== undefined) && `${detail.unfinished ? "at least " : ""}${time(length, 1)}`],
+      ["duration", (length > 0 || end !== undefined) && `${detail.unfinished ? "at least " : ""}${time(length, 1)}`],
       ["unfinished", UNFINISHED[detail.unfinished ?? ""]],
       ["function", begin.function],
       ["source", typeof begin.file === "string" && `${begin.file}:${begin.line}`],
@@ -135,6 +135,6 @@ export async function searchPanel() {
   if (view.query.trim()) return hitsFrom(0);
   return [
     element("p.dim", "An event must match each word of a search."),
-    facts([["post", "part of a name, a kind or a text"], ["len=128", "a field's value, also as 0x80"], ["len>4096", "a greater one, or with < a lesser"], ["gap", "lost events"]]),
+    facts([["post", "part of a name, kind, class or text"], ["len=128", "a field's value, also as 0x80"], ["len>4096", "a greater one; also <, <=, >= and !="], ['"two words"', "text with a space"], ["gap", "lost events"]]),
   ];
 }

@@ -8,7 +8,7 @@ export type Overview = {
 };
 export type Tile = { lane: number; rows: Record<string, number[]>; sites: Record<string, [name: string, kind: string]> };
 export type Detail = {
-  lane: number; seq: number; end_seq: number | null; row: number; from: number; to: number | null;
+  lane: number; seq: number; end_seq: number | null; row: number; from: number; to: number;
   unfinished: string | null; lines: string[]; fields: [string, string][]; source: [number, string[]] | null;
 };
 export type End = { lane: number; seq: number; time: number; name: string };

@@ -1,0 +1,65 @@
+//! Recording on this host's own cores.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::{Bench, RUNS, heading, row};
+use crate::build::Kernel;
+use crate::shell;
+
+const EVENTS: u64 = 100_000_000;
+
+pub(super) fn run(bench: &Bench) -> Result<()> {
+    let image = Kernel { name: "flood".to_owned(), ..Kernel::default() }.build()?;
+    // With no reader until the end, and a ring that stays in the cache.
+    let nanoseconds = |lanes: u32| {
+        let mut run = bench.command(&format!(
+            "run -q --no-capture --name writers --lanes {lanes} --ring-size 256K --arg {EVENTS}"
+        ));
+        let mut device = run.arg(&image).stderr(Stdio::null()).spawn()?;
+        let read = || {
+            while bench.json("list")?["devices"][0]["state"] != "finished" {
+                std::thread::sleep(Duration::from_millis(500));
+            }
+            bench.command("capture --device writers --force -o live.dpt").output()?;
+            bench.json("info live.dpt")?["duration_ns"]
+                .as_f64()
+                .context("the writers left no event")
+        };
+        let duration_ns = read();
+        device.kill().and_then(|()| device.wait())?;
+        anyhow::Ok(duration_ns? / EVENTS as f64)
+    };
+    let (mut one, mut two) = (f64::MAX, f64::MAX);
+    for _ in 0..RUNS {
+        (one, two) = (one.min(nanoseconds(1)?), two.min(nanoseconds(2)?));
+    }
+    heading(&["Native", "Result"]);
+    row(
+        "An event with one writer; with two",
+        [format!("{one:.1} ns; {two:.1} ns, or {:+.1}%", (two / one - 1.0) * 100.0)],
+    );
+
+    for (lanes, writers) in [(1, "one writer"), (2, "two writers")] {
+        shell::run(
+            bench
+                .command(&format!(
+                    "run -q --lanes {lanes} --arg {} --force -o live.dpt",
+                    EVENTS / lanes
+                ))
+                .arg(&image),
+        )?;
+        let info = bench.json("info live.dpt")?;
+        let rate = info["events"]
+            .as_f64()
+            .zip(info["duration_ns"].as_f64())
+            .map_or(0.0, |(events, ns)| events / ns * 1e3);
+        let label = format!(
+            "Live capture of 100 million events to a file, through a ring of 64 MiB, {writers}"
+        );
+        row(label, [format!("{rate:.0} million a second, {} lost", info["lost"])]);
+    }
+    Ok(std::fs::remove_file(bench.path("live.dpt"))?)
+}

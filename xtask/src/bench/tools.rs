@@ -1,0 +1,63 @@
+//! How fast a capture is exported, and viewed.
+
+use std::fs;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::{Bench, Taken, heading, row};
+use crate::{consumers, shell, tools};
+
+const MILLIONS: u64 = 50;
+
+pub(super) fn run(bench: &Bench) -> Result<()> {
+    let capture = bench.capture("flood", 16, MILLIONS)?;
+    heading(&[
+        "Exporting 50 million events to a file",
+        "Million events a second",
+        "MB of memory",
+        "Bytes an event",
+    ]);
+    for name in ["a.pftrace", "a.json", "a.pfw.gz", "a.parquet"] {
+        let taken = Taken::by(&mut bench.command(&format!("export {capture} -o {name}")))?;
+        let (rate, bytes) = (
+            taken.rate(MILLIONS * 1_000_000),
+            bench.path(name).metadata()?.len() as f64 / (MILLIONS as f64 * 1e6),
+        );
+        row(
+            format!("`{}`", &name[1..]),
+            [format!("{rate:.1}"), format!("{:.0}", taken.megabytes), format!("{bytes:.1}")],
+        );
+        fs::remove_file(bench.path(name))?;
+    }
+    fs::remove_file(bench.path(&capture))?;
+
+    tools::ensure(&[tools::CHROMIUM, tools::NPM, tools::PYTHON])?;
+    let (modules, processor) = (consumers::node_modules()?, consumers::trace_processor()?);
+    heading(&["Viewing", "Drawn after, s", "MB of memory", "A zoom at p95, ms"]);
+    let view = |label: &str, capture: &str| {
+        let mut node = bench.program("node", "");
+        node.arg(shell::root().join("tests/page/bench.mjs"))
+            .arg(capture)
+            .env("DPA_TRACE", &bench.dpa_trace);
+        let found: Value = serde_json::from_str(&shell::read(node.env("NODE_MODULES", &modules))?)?;
+        let [ready, megabytes, zoom] =
+            ["ready", "megabytes", "zoom"].map(|key| found[key].as_f64().unwrap_or(f64::NAN));
+        row(label, [format!("{ready:.2}"), format!("{megabytes:.0}"), format!("{zoom:.0}")]);
+        anyhow::Ok(ready)
+    };
+    view("100 million events on 16 lanes", &bench.capture("flood", 16, 100)?)?;
+    view("100 million events on 256 lanes", &bench.capture("flood", 256, 100)?)?;
+    let spans = bench.capture("spans", 16, 10)?;
+    let ours = view("10 million spans", &spans)?;
+    Taken::by(&mut bench.command(&format!("export {spans} -o spans.pftrace")))?;
+    let loaded = Taken::by(
+        bench.program(processor, "-Q").args(["select count(*) from slice", "spans.pftrace"]),
+    )?;
+    let ready = format!("{:.1}, or {:.0} times that", loaded.seconds, loaded.seconds / ours);
+    row(
+        "Their export, loaded by `trace_processor_shell`",
+        [ready, format!("{:.0}", loaded.megabytes), String::new()],
+    );
+    Ok(())
+}
