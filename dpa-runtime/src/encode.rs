@@ -59,13 +59,31 @@ encode_as! {
     f32, 4, |value| Fixed(value.to_bits());
     f64, 8, |value| Fixed(value.to_bits());
     Fixed<u32>, 4, |value| (value.0 as u8, ((value.0 >> 8) as u8, ((value.0 >> 16) as u8, (value.0 >> 24) as u8)));
-    Fixed<u64>, 8, |value| (Fixed(value.0 as u32), Fixed((value.0 >> 32) as u32));
     Fixed<usize>, 8, |value| Fixed(value.0 as u64);
 }
 
 /// An integer at its full width, little-endian: for addresses and hashes, which a varint lengthens.
 #[derive(Clone, Copy, Debug)]
 pub struct Fixed<T>(pub T);
+
+// SAFETY: writes eight bytes.
+unsafe impl Encode for Fixed<u64> {
+    #[inline(always)]
+    fn max_length(self) -> usize {
+        8
+    }
+
+    #[inline(always)]
+    unsafe fn write(self, out: *mut u8) -> *mut u8 {
+        let mut value = self.0;
+        // SAFETY: the caller gives the room, and the assembly has no instruction. It keeps the shifts
+        // of one field after the stores of the last: done all at once, they spill registers.
+        unsafe {
+            core::arch::asm!("/* {} */", inout(reg) value, options(nostack, preserves_flags));
+            (Fixed(value as u32), Fixed((value >> 32) as u32)).write(out)
+        }
+    }
+}
 
 #[inline(always)]
 pub(crate) fn zigzag(value: i64) -> u64 {

@@ -140,7 +140,11 @@ DPA__INLINE uint8_t *dpa__put(uint8_t *out, char encoding, uint64_t value, dpa__
     case 'w': return dpa__varint32_by(out, (uint32_t)value, one_byte);
     case 'd': return dpa__varint64(out, value);
     case '4': return dpa__fixed32(out, value);
-    case '8': return dpa__fixed32(dpa__fixed32(out, value), value >> 32);
+    case '8':
+        /* Keeps the shifts of one field after the stores of the last: done all at once, they spill
+         * registers. */
+        __asm__ volatile("" : "+r"(value) : : "memory");
+        return dpa__fixed32(dpa__fixed32(out, value), value >> 32);
     case 's':
         return dpa__varint32(dpa__copy(dpa__varint32(out, bounded->kept), bounded), bounded->cut);
     case 'r': return dpa__copy(out, bounded);
