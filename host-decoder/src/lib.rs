@@ -8,18 +8,24 @@
 //! Each stage knows only those before it, and none prints. Items that this documentation hides serve
 //! the command, and may change.
 //!
-//! ```no_run
+//! ```
 //! use dpa_trace::capture::Capture;
-//! use dpa_trace::decode::{Item, Trace};
+//! use dpa_trace::decode::{Item, Trace, Value};
 //! use dpa_trace::image::Finder;
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/stored/v1")).unwrap();
 //!
-//! let capture = Capture::open("run.dpt".as_ref())?;
-//! let mut trace = Trace::open(vec![capture], Finder::new(&["kernel.elf".into()]))?;
+//! let capture = Capture::open("showcase.dpt".as_ref())?;
+//! let mut trace = Trace::open(vec![capture], Finder::new(&["showcase.elf".into()]))?;
+//! let mut posted = 0;
 //! while let Some(item) = trace.next_item()? {
-//!     if let Item::Event(event) = item {
-//!         println!("{} ns: {}", event.time_ns(), event.site().name);
+//!     if let Item::Event(event) = item
+//!         && event.site().kind == "rdma_post"
+//!         && let Some(Value::Unsigned(bytes)) = event.field("bytes")
+//!     {
+//!         posted += bytes;
 //!     }
 //! }
+//! assert_eq!(posted, 10);
 //! # Ok::<(), dpa_trace::Error>(())
 //! ```
 
@@ -36,6 +42,7 @@ pub mod config;
 pub mod decode;
 pub mod device;
 mod digest;
+#[doc(hidden)]
 pub mod drain;
 mod error;
 #[cfg(feature = "cli")]
@@ -43,6 +50,7 @@ mod error;
 pub mod export;
 pub mod format;
 pub mod image;
+mod private;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod rewrite;

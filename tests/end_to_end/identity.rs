@@ -1,6 +1,7 @@
 //! The image check and the image store.
 
 use std::fs;
+use std::os::unix::fs::DirBuilderExt;
 use std::process::Command;
 
 use dpa_trace::image::{Image, Store};
@@ -132,7 +133,7 @@ fn the_store_evicts_the_image_least_recently_used() {
         .map(|name| Image::open(image(name, Device::Native).as_ref()).unwrap());
     let total: u64 = images.iter().map(|image| image.path().metadata().unwrap().len()).sum();
     let store = Store::new(&sandbox.path("store"), total - 1);
-    fs::create_dir(sandbox.path("store")).unwrap();
+    fs::DirBuilder::new().mode(0o700).create(sandbox.path("store")).unwrap();
     fs::write(sandbox.path("store/my-own.elf"), "older than all").unwrap();
     [0, 1, 0, 2].into_iter().for_each(|index| store.keep(&images[index]).unwrap());
     assert!(sandbox.path("store/my-own.elf").exists());

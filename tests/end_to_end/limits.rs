@@ -248,14 +248,12 @@ fn a_terminal_and_a_log_that_take_nothing_cost_the_capture_no_event() {
 fn a_third_signal_ends_a_capture_whose_output_is_stuck() {
     let sandbox = Sandbox::new();
     Outcome::of(Command::new("mkfifo").arg(sandbox.path("log"))).exits(0);
-    fs::write(sandbox.path("target"), "").unwrap();
-    std::os::unix::fs::symlink("target", sandbox.path("link")).unwrap();
-    let words = "run IMAGE -q -o link --force --log-file log";
+    let words = "run IMAGE -q -o a.dpt --force --log-file log";
     let run = sandbox.spawn("run", &mut sandbox.command(words, &image("ticker", Device::Native)));
-    wait_until("it has begun", || size(&sandbox, "target") > 0);
+    wait_until("it has begun", || size(&sandbox, "a.dpt") > 0);
     wait_until("it ends", || {
         run.signal(Signal::TERM);
         fs::read_to_string(format!("/proc/{}/stat", run.id())).unwrap().contains(") Z")
     });
-    assert!(run.wait().code.is_none() && sandbox.path("link").is_symlink());
+    assert!(run.wait().code.is_none() && sandbox.path("a.dpt").exists());
 }

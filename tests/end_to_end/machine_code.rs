@@ -128,7 +128,7 @@ fn the_reference_event_stays_within_its_budget() {
         let all = recording::subjects(&bench, &profile::Code::of(&image).unwrap(), &image).unwrap();
         let [event, span, addresses, activation] = all.map(|calls| calls.each(calls.instructions));
         assert!((event - cost.instructions).abs() < 0.5, "two ways to count disagree: {all:?}");
-        assert!(span <= 90.0 && addresses <= 150.0 && activation <= 1000.0, "{all:?}");
+        assert!(span <= 90.0 && addresses <= 110.0 && activation <= 1000.0, "{all:?}");
         let [loads, stores, fences] =
             [all[0].loads, all[0].stores, all[0].fences].map(|sum| all[0].each(sum));
         assert!(loads <= 6.5 && stores <= 9.5 && fences <= 0.01 && all[0].atomics == 0, "{all:?}");

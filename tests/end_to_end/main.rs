@@ -23,6 +23,7 @@ macro_rules! on_both_devices {
 
 mod agent;
 mod attach;
+mod builds;
 mod c_kernels;
 mod check;
 mod doctor;
@@ -30,6 +31,7 @@ mod embedded;
 mod export;
 mod faults;
 mod identity;
+mod install;
 mod kernels;
 mod lifetime;
 mod limits;
@@ -38,6 +40,7 @@ mod machine_code;
 mod merge;
 mod output;
 mod own_crate;
+mod privacy;
 mod redact;
 mod report;
 mod sandbox;

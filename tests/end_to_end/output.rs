@@ -202,3 +202,55 @@ fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
             .says("No space left");
     }
 }
+
+#[test]
+fn a_stretch_of_a_long_capture_is_found_without_reading_the_rest() {
+    use dpa_trace::decode::{Filter, Item, Trace};
+    let sandbox = Sandbox::new();
+    crate::timeline::record(&sandbox, "spans", Device::Native, "--lanes 1 --arg 4200000");
+    let open = || {
+        let finder = dpa_trace::image::Finder::new(&[image("spans", Device::Native).into()]);
+        Trace::open(
+            vec![dpa_trace::capture::Capture::open(&sandbox.path("a.dpt")).unwrap()],
+            finder,
+        )
+        .unwrap()
+    };
+    let brief = |item: &Item| match item {
+        Item::Event(event) => (
+            event.place(),
+            event.pairing().map(|pairing| pairing.duration_ns()),
+            event.is_uncertain(),
+        ),
+        other => panic!("{other:?}"),
+    };
+    let (mut whole, stretches) = (open(), [4_000_000..4_003_000, 8_397_002..8_400_002]);
+    let mut expected = [Vec::new(), Vec::new()];
+    let keep = |item: &Item| {
+        let own = stretches.iter().position(|seqs| seqs.contains(&item.place().seq));
+        own.into_iter().for_each(|at| expected[at].push(brief(item)));
+        true
+    };
+    whole.read_until(u64::MAX, keep).unwrap();
+    let slack = 2 * whole.time_error_ns().unwrap();
+
+    // The second holds the kernel's exit, whose begin is the lane's first event.
+    for (expected, reads_all) in expected.iter().zip([false, true]) {
+        let (mut trace, mut filter, mut found) = (open(), Filter::default(), Vec::new());
+        filter.from_ns = Some(expected[0].0.time_ns - slack - 1_000_000);
+        filter.to_ns = Some(expected[2999].0.time_ns + slack + 1_000_000);
+        trace.narrow(&filter).unwrap();
+        while let Some(item) = trace.next_item().unwrap() {
+            found.push(brief(&item));
+        }
+        assert_eq!(trace.bytes_read() > whole.bytes_read() / 4, reads_all);
+        let found = &found[(expected[0].0.seq - found[0].0.seq) as usize..][..3000];
+        for (&(place, ends, uncertain), own) in found.iter().zip(expected) {
+            assert_eq!(
+                (place.seq, ends.map(|duration| duration.is_some())),
+                (own.0.seq, own.1.map(|_| true))
+            );
+            assert!(uncertain || own.2 || place.time_ns.abs_diff(own.0.time_ns) <= slack);
+        }
+    }
+}

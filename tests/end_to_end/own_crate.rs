@@ -34,7 +34,7 @@ impl<'a> OwnCrate<'a> {
         }
     }
 
-    fn source(&self) -> PathBuf {
+    pub fn source(&self) -> PathBuf {
         self.sandbox.path("my crate/src/main.rs")
     }
 
@@ -141,7 +141,9 @@ fn every_optimisation_gives_the_same_events(device: Device) {
     };
     let plain = trace(&[]);
     assert_eq!(plain.len(), 3);
-    for profile in ["lto='fat'", "package.crash.opt-level=0", "package.crash.opt-level='z'"] {
+    for profile in
+        ["lto='fat'", "lto='thin'", "package.crash.opt-level=0", "package.crash.opt-level='z'"]
+    {
         let items = trace(&[profile]);
         assert_eq!(events(&items), events(&plain), "{profile}");
         let functions = |frames: &[Value]| {

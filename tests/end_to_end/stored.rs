@@ -68,3 +68,40 @@ fn todays_showcase_gives_the_stored_events(device: Device) {
     };
     assert_eq!(meaning(&today), meaning(&stored));
 }
+
+#[path = "../stored/v1/reader.rs"]
+mod reader;
+
+fn lines(name: &str) -> Value {
+    read(name).lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
+}
+
+#[test]
+fn a_ring_dump_a_part_and_a_redacted_copy_of_version_1_decode() {
+    let (sandbox, folder) = (Sandbox::new(), xtask::root().join("tests/stored/v1"));
+    std::os::unix::fs::symlink(folder, sandbox.path("v1")).unwrap();
+    sandbox.run("capture --device dump:v1/logs.ring --elf-file v1/logs.elf -o logs.dpt").exits(0);
+    for (file, stored) in [
+        ("logs.dpt", "logs.jsonl"),
+        ("v1/part.dpt", "part.jsonl"),
+        ("v1/redacted.dpt", "redacted.jsonl"),
+    ] {
+        assert_keeps(&sandbox.decode(&format!("{file} --elf-file v1")).into(), &lines(stored));
+    }
+}
+
+#[test]
+fn the_programs_of_the_first_release_still_work() {
+    let sandbox = with_showcase();
+    let (text, posted, emitted) =
+        reader::read(&sandbox.path("showcase.dpt"), &sandbox.path("showcase.elf")).unwrap();
+    assert_eq!((text.lines().count(), posted, emitted), (72, 10, 72));
+
+    let events = || Value::from(sandbox.run("run k --lanes 1 --format jsonl").exits(0).items());
+    sandbox.build_c(&read("kernel.c"));
+    assert_keeps(&events(), &lines("kernel.jsonl"));
+    let own = crate::own_crate::OwnCrate::new(&sandbox, "promise", Device::Native);
+    fs::write(own.source(), read("kernel.rs")).unwrap();
+    own.build("k", &[]);
+    assert_keeps(&events(), &lines("kernel.jsonl"));
+}

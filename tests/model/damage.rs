@@ -190,3 +190,20 @@ fn nonsense_under_a_right_checksum_breaks_no_rule_of_a_trace() {
     }
     assert!(noticed > 500, "{noticed}");
 }
+
+#[test]
+fn a_small_file_cannot_claim_lanes_without_end() {
+    let capture = capture();
+    let source = &blocks(&capture)[0];
+    let text = String::from_utf8_lossy(&capture[source.start + 24..source.end])
+        .replace("\"lanes\":2", "\"lanes\":4096");
+    let numbered = |number: u16| {
+        let mut block = block(1, text.as_bytes());
+        block[6..8].copy_from_slice(&number.to_le_bytes());
+        let seal = crc32fast::hash(&block[..20]);
+        block[20..24].copy_from_slice(&seal.to_le_bytes());
+        block
+    };
+    let forged = Vec::from_iter(capture[..16].iter().copied().chain((0..65).flat_map(numbered)));
+    assert!(decode(&forged).err().unwrap().to_string().contains("over 262144 lanes"));
+}

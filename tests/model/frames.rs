@@ -299,3 +299,32 @@ fn one_name_at_two_sites_gives_two_sites() {
         2
     );
 }
+
+#[test]
+fn the_quick_ways_to_read_and_print_numbers_agree_with_the_plain_ones() {
+    use dpa_trace::format::{Format, Text};
+    let (mut rig, mut random) = (Rig::new(1, 64, 4096), fastrand::Rng::with_seed(5));
+    let (lane, mut expected) = (rig.claim(0), Vec::new());
+    for _ in 0..3000 {
+        let [a, b] = [(); 2].map(|()| random.u64(..) >> random.u32(..64));
+        crate::clocks::change(|clocks| clocks.read_ns = 1 << random.u32(..18));
+        event!(&lane, "plain", a: u32 = a as u32, b: u64);
+        expected.push((a as u32, b));
+    }
+    drop(lane);
+    let capture = rig.capture();
+    let (mut trace, mut text) =
+        (open(&capture).unwrap(), Text::new(&[&crate::rig::IMAGE]).without_heading());
+    for (json, (a, b)) in crate::rig::decode(&capture).unwrap().items.iter().zip(expected) {
+        let (item, mut line) = (trace.next_item().unwrap().unwrap(), String::new());
+        text.write(&item, &mut line).unwrap();
+        let time_ns = item.place().time_ns;
+        assert!(
+            line.starts_with(&format!("{:>9}.{:03}", time_ns / 1000, time_ns % 1000)),
+            "{line}"
+        );
+        assert!(line.ends_with(&format!(" plain a={a} b={b}\n")), "{line}");
+        assert_eq!(json["fields"], json!({"a": a, "b": b}));
+    }
+    assert!(trace.next_item().unwrap().is_none());
+}

@@ -15,7 +15,7 @@ pub const BOARD_SCRIPT: &str = "-Clink-arg=-Tdpa-board.ld";
 /// That, and frame pointers for backtraces. `.cargo/config.toml` gives plain cargo the same.
 pub const BOARD_FLAGS: [&str; 2] = [BOARD_SCRIPT, "-Cforce-frame-pointers=yes"];
 
-const JSON: &str = "--message-format=json-render-diagnostics";
+pub(crate) const JSON: &str = "--message-format=json-render-diagnostics";
 
 /// Where a kernel runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -167,7 +167,17 @@ impl Profile {
         let mut cargo = shell::cargo();
         match self {
             Self::Release => cargo.args(["build", JSON, "--release", "--package", package]),
-            Self::Test => cargo.args(["build", JSON, "--workspace", "--all-targets"]),
+            Self::Test => {
+                // The tests' targets make cargo choose the features that it chose for them.
+                cargo.args([
+                    "build",
+                    JSON,
+                    "--workspace",
+                    "--tests",
+                    "--bin=dpa-trace",
+                    "--bin=xtask",
+                ])
+            }
         };
         cargo
     }

@@ -7,6 +7,7 @@ pub mod build;
 pub mod c;
 pub mod consumers;
 pub mod demo;
+pub mod fuzz;
 mod shell;
 mod stage;
 mod sysroot;

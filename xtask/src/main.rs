@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use xtask::{agent, bench, build, demo, test, trace};
+use xtask::{agent, bench, build, demo, fuzz, test, trace};
 
 /// Builds, traces, tests and measures dpa-trace.
 #[derive(Parser)]
@@ -15,6 +15,10 @@ enum Verb {
     Test,
     /// Measure recording, decoding, exports and the viewer, beside their peers
     Bench(bench::Args),
+    /// Run libFuzzer on each parser
+    Fuzz(fuzz::Args),
+    /// Check a billion events, under readers and a device that are stopped and killed
+    Soak,
     /// Build a kernel, and print the image's path
     Build(build::Kernel),
     /// Build, run, capture and decode a kernel
@@ -28,6 +32,8 @@ fn main() -> ExitCode {
         Verb::Demo => demo::run(),
         Verb::Test => test::run(),
         Verb::Bench(args) => bench::run(&args),
+        Verb::Fuzz(args) => fuzz::run(&args),
+        Verb::Soak => test::soak(),
         Verb::Build(kernel) => build::run(&kernel),
         Verb::Trace(args) => trace::run(&args),
         Verb::Agent(args) => agent::run(&args),

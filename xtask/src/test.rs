@@ -1,4 +1,4 @@
-//! `cargo xtask test`.
+//! `cargo xtask test` and `soak`.
 
 use std::process::Command;
 use std::time::Instant;
@@ -6,7 +6,9 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 
 use crate::build::{self, BOARD_FLAGS};
-use crate::tools::{self, BINUTILS, CHROMIUM, CLANG, GCC, GDB, LLD, NPM, PKG_CONFIG, PYTHON, QEMU};
+use crate::tools::{
+    self, BINUTILS, CHROMIUM, CLANG, GCC, GDB, LLD, MAKE, NPM, PKG_CONFIG, PYTHON, QEMU,
+};
 use crate::{consumers, shell, sysroot};
 
 /// The host may be a BlueField's own cores.
@@ -16,13 +18,39 @@ const ARM: &str = "aarch64-unknown-linux-gnu";
 pub fn run() -> Result<()> {
     tools::ensure_component("fmt", "rustfmt")?;
     tools::ensure_component("clippy", "clippy")?;
-    tools::ensure(&[QEMU, BINUTILS, GCC, CLANG, LLD, GDB, PKG_CONFIG, CHROMIUM, NPM, PYTHON])?;
+    let source_checks = source_checks()?;
+    // The installs mostly wait for the network, and the source's checks need none of them.
+    let mut failed = if tools::asks_first() {
+        install()?;
+        failures(source_checks)
+    } else {
+        let installing = std::thread::spawn(install);
+        let failed = failures(source_checks);
+        installing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        failed
+    };
+    failed.extend(failures(checks_with_tools()?));
+    if !failed.is_empty() {
+        bail!("these checks failed: {}", failed.join("; "));
+    }
+    eprintln!("\nall checks passed");
+    Ok(())
+}
+
+fn install() -> Result<()> {
+    tools::ensure(&[
+        QEMU, BINUTILS, GCC, CLANG, LLD, GDB, PKG_CONFIG, MAKE, CHROMIUM, NPM, PYTHON,
+    ])?;
     // A test could not ask first.
     consumers::python()?;
     consumers::trace_processor()?;
+    consumers::node_modules().map(drop)
+}
 
+/// Runs each check, and returns the names of those that failed.
+fn failures(checks: Vec<(String, Command)>) -> Vec<String> {
     let mut failed = Vec::new();
-    for (name, mut command) in checks()? {
+    for (name, mut command) in checks {
         eprintln!("\n== {name}");
         let start = Instant::now();
         match shell::run(&mut command) {
@@ -33,11 +61,12 @@ pub fn run() -> Result<()> {
             }
         }
     }
-    if !failed.is_empty() {
-        bail!("these checks failed: {}", failed.join("; "));
-    }
-    eprintln!("\nall checks passed");
-    Ok(())
+    failed
+}
+
+/// Runs the one test that is too long for [`run`].
+pub fn soak() -> Result<()> {
+    shell::run(&mut cargo("test --locked --workspace --test soak -- --nocapture"))
 }
 
 fn cargo(arguments: &str) -> Command {
@@ -46,9 +75,9 @@ fn cargo(arguments: &str) -> Command {
     cargo
 }
 
-fn checks() -> Result<Vec<(String, Command)>> {
+fn source_checks() -> Result<Vec<(String, Command)>> {
     const DENY: [&str; 3] = ["--", "--deny", "warnings"];
-    let mut clippy = cargo("clippy --locked --workspace --all-targets");
+    let mut clippy = cargo("clippy --locked --workspace --all-targets --test soak");
     clippy.args(DENY);
     let mut checks =
         vec![("rustfmt".to_owned(), cargo("fmt --all --check")), ("clippy".to_owned(), clippy)];
@@ -76,17 +105,16 @@ fn checks() -> Result<Vec<(String, Command)>> {
         eprintln!("warning: rustup cannot add {ARM}, so the host's code is NOT checked for it");
     }
 
-    let mut tsc = Command::new(consumers::node_modules()?.join(".bin/tsc"));
-    tsc.arg("--project").arg(shell::root().join("host-decoder/src/view/page"));
-    checks.push(("tsc".to_owned(), tsc));
-
     let mut doc = cargo("doc --locked --workspace --no-deps --lib");
     doc.env("RUSTDOCFLAGS", "--deny warnings");
     checks.push(("rustdoc".to_owned(), doc));
-    // The tests that need more than the Rust toolchain are marked as ignored, for plain `cargo test`.
-    checks.push((
-        "tests".to_owned(),
-        cargo("test --locked --workspace --no-fail-fast -- --include-ignored"),
-    ));
     Ok(checks)
+}
+
+fn checks_with_tools() -> Result<Vec<(String, Command)>> {
+    let mut tsc = Command::new(consumers::node_modules()?.join(".bin/tsc"));
+    tsc.arg("--project").arg(shell::root().join("host-decoder/src/view/page"));
+    // The tests that need more than the Rust toolchain are marked as ignored, for plain `cargo test`.
+    let tests = cargo("test --locked --workspace --no-fail-fast -- --include-ignored");
+    Ok(vec![("tsc".to_owned(), tsc), ("tests".to_owned(), tests)])
 }

@@ -26,13 +26,19 @@ pub const BABELTRACE: Tool = Tool { program: "babeltrace2", packages: &["babeltr
 pub const BARECTF: Tool = Tool { program: "barectf", packages: &["python3-barectf"] };
 pub const QEMU_USER: Tool = Tool { program: "qemu-riscv64", packages: &["qemu-user"] };
 pub const CHROMIUM: Tool = Tool { program: "chromium", packages: &["chromium"] };
+pub const MAKE: Tool = Tool { program: "make", packages: &["make"] };
 pub const NPM: Tool = Tool { program: "npm", packages: &["npm"] };
 pub const PYTHON: Tool = Tool { program: "python3", packages: &["python3-venv"] };
 pub const PKG_CONFIG: Tool = Tool { program: "pkg-config", packages: &["pkg-config"] };
 
+/// Whether [`announce`] waits for an answer.
+pub fn asks_first() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
 /// Says what is about to be installed, and on a terminal asks first.
 pub fn announce(what: &str) -> Result<()> {
-    if !(io::stdin().is_terminal() && io::stderr().is_terminal()) {
+    if !asks_first() {
         eprintln!("installing {what}");
         return Ok(());
     }

@@ -81,7 +81,7 @@ typedef uint32_t dpa__compared;
  * knew the number would load it anew for each comparison. */
 DPA__INLINE dpa__compared dpa__one_byte(void) {
     dpa__compared greatest = 0x7f;
-    __asm__("" : "+r"(greatest));
+    DPA__OPAQUE(greatest);
     return greatest;
 }
 
@@ -143,7 +143,7 @@ DPA__INLINE uint8_t *dpa__put(uint8_t *out, char encoding, uint64_t value, dpa__
     case '8':
         /* Keeps the shifts of one field after the stores of the last: done all at once, they spill
          * registers. */
-        __asm__ volatile("" : "+r"(value) : : "memory");
+        DPA__OPAQUE_IN_ORDER(value);
         return dpa__fixed32(dpa__fixed32(out, value), value >> 32);
     case 's':
         return dpa__varint32(dpa__copy(dpa__varint32(out, bounded->kept), bounded), bounded->cut);

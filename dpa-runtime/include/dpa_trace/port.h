@@ -38,6 +38,9 @@ DPA__INLINE uint64_t dpa__timer(void) { return __dpa_thread_time(); }
 DPA__INLINE void dpa__write_back(void) { __dpa_thread_memory_writeback(); }
 DPA__INLINE void dpa__invalidate(void) { __dpa_thread_memory_fence(__DPA_R, __DPA_R); }
 DPA__INLINE void dpa__stack(uintptr_t bounds[2]) { bounds[0] = bounds[1] = 0; }
+/* This port uses no assembly, so it does without these two hints to the optimiser. */
+#define DPA__OPAQUE(value) (void)(value)
+#define DPA__OPAQUE_IN_ORDER(value) (void)(value)
 
 /* The DPA has no thread-locals, so only the application can name such a place. */
 #ifdef DPA_TRACE_CURRENT_LANE
@@ -48,6 +51,10 @@ DPA__INLINE void **dpa__current(void) { return NULL; }
 #endif
 
 #else
+
+/* Hide a value from the optimiser; the second also keeps its uses after all earlier stores. */
+#define DPA__OPAQUE(value) __asm__("" : "+r"(value))
+#define DPA__OPAQUE_IN_ORDER(value) __asm__ volatile("" : "+r"(value) : : "memory")
 
 DPA__INLINE uint64_t dpa__cycles(void) {
 #if defined(DPA__CYCLES)

@@ -15,6 +15,7 @@ mod writer;
 
 pub(crate) use self::block::BlockRef;
 pub use self::block::VERSION;
+#[doc(hidden)]
 pub use self::budget::Limit;
 pub use self::derived::{Part, Redaction};
 pub(crate) use self::piece::{Hole, Piece};
@@ -23,4 +24,5 @@ pub use self::records::{Counts, EndReason, LaneCounts, Origin, Source};
 #[doc(hidden)]
 pub use self::segments::{Segmented, Segments};
 pub(crate) use self::writer::Record;
+#[doc(hidden)]
 pub use self::writer::Writer;

@@ -29,6 +29,7 @@ pub struct Origin {
 
 impl Origin {
     /// A device of this name and kind, reached from this host.
+    #[doc(hidden)]
     pub fn here(device: &str, kind: &str) -> Self {
         Self {
             host: Some(rustix::system::uname().nodename().to_string_lossy().into_owned()),
@@ -89,6 +90,7 @@ impl Source {
     }
 
     /// A source that this version captures.
+    #[doc(hidden)]
     pub fn new(boot: Boot, origin: Origin) -> Self {
         let tool_version = env!("CARGO_PKG_VERSION").to_owned();
         Self {

@@ -15,7 +15,9 @@ mod info;
 mod interrupt;
 mod list;
 mod live;
+mod manual;
 mod message;
+mod new;
 mod output;
 mod pipeline;
 mod print;
@@ -29,6 +31,7 @@ mod split;
 mod staged;
 mod summary;
 mod target;
+mod templates;
 mod text_file;
 mod view;
 
@@ -41,6 +44,7 @@ const FOUND: u8 = 1;
 
 fn main() -> ExitCode {
     let outcome = match Cli::from_environment().command {
+        Command::New(args) => new::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Capture(args) => capture::run(&args),
         Command::Decode(args) => decode::run(&args),
@@ -58,6 +62,8 @@ fn main() -> ExitCode {
         Command::Debug(args) => debug::run(&args),
         Command::GdbLast(args) => debug::last::run(&args),
         Command::Headers(args) => headers::run(&args),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man(args) => manual::man(&args),
     };
     outcome.unwrap_or_else(|error| {
         message::error(&error);

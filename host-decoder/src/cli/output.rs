@@ -42,10 +42,13 @@ pub fn folder(path: &Path) -> &Path {
 /// Whether it is a pipe, a device, or a link such as /dev/stdout. Those are written into. Any other
 /// link is replaced and not followed, since someone else may have put it there.
 pub fn is_stream(path: &Path) -> bool {
-    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
+    is_descriptor(path) || path.metadata().is_ok_and(|found| !found.is_file())
+}
+
+fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"]
         .iter()
-        .any(|own| path.starts_with(own));
-    is_descriptor || path.metadata().is_ok_and(|found| !found.is_file())
+        .any(|own| path.starts_with(own))
 }
 
 /// Refuses paths that must not be written. Call it before anything is started.
@@ -64,6 +67,15 @@ pub fn check(outputs: &[Output], force: bool, inputs: &[&Path]) -> Result<()> {
         }
         if outputs[..index].iter().any(|other| is_same(other.path, path)) {
             return wrong("is named for two outputs");
+        }
+        let is_a_strangers =
+            |found: fs::Metadata| ![0, rustix::process::geteuid().as_raw()].contains(&found.uid());
+        if [path.symlink_metadata(), path.metadata()].into_iter().flatten().any(is_a_strangers)
+            && !is_descriptor(path)
+        {
+            let error =
+                Error::new(ErrorKind::File, format!("{} is another user's", path.display()));
+            return Err(error.with_help(format!("give {flag} another name")));
         }
         if Segments::owner(path).is_some() {
             return wrong("has the name of a segment");

@@ -8,11 +8,13 @@ use super::lane::{LaneDecoder, Origin};
 use super::marks::MarkDecoder;
 use super::tournament::Tournament;
 use super::{Cursor, Filter, Item, LaneTotals, in_parallel, seek};
-use crate::Result;
 use crate::capture::{Capture, EndReason, Recording, Source};
 use crate::device::{Classes, ClockPair};
 use crate::image::{Finder, Site, VerifiedImage};
+use crate::{Error, ErrorKind, Result};
 
+/// Each takes memory, though a capture need only say that it has them.
+const MAX_LANES: u64 = 1 << 18;
 /// A shorter capture is read from its start in a moment, which gives the times of a whole reading.
 const SEEK_ABOVE: u64 = 32 << 20;
 
@@ -77,6 +79,7 @@ impl Trace {
     }
 
     /// Opens a capture that is still being written. Call [`Self::refresh`] to see more of it.
+    #[doc(hidden)]
     pub fn follow(capture: Capture, finder: Finder) -> Result<Self> {
         Self::new(vec![capture], finder, true)
     }
@@ -99,6 +102,7 @@ impl Trace {
     }
 
     /// Takes in what was appended to the captures. `following` says that more may come.
+    #[doc(hidden)]
     pub fn refresh(&mut self, following: bool) -> Result<()> {
         self.leave_order();
         if self.following {
@@ -126,6 +130,15 @@ impl Trace {
 
     fn add_sources(&mut self) -> Result<()> {
         let known = self.sources.len();
+        let described = self
+            .captures
+            .iter()
+            .flat_map(Capture::recordings)
+            .flat_map(|recording| &recording.source);
+        if described.map(|source| u64::from(source.boot.layout.lanes)).sum::<u64>() > MAX_LANES {
+            let problem = format!("the captures have over {MAX_LANES} lanes in all their boots");
+            return Err(Error::new(ErrorKind::File, problem).with_help("give fewer at a time"));
+        }
         for (index, capture) in self.captures.iter().enumerate() {
             let last = self
                 .sources

@@ -1,4 +1,5 @@
-//! Reaches a ring's memory, and starts the `native` and `qemu` devices.
+//! What a capture says of its device. The hidden rest reaches a ring's memory, and starts the `native`
+//! and `qemu` devices.
 
 mod attached;
 mod lease;
@@ -23,17 +24,25 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 
+#[doc(hidden)]
 pub use self::attached::Attached;
 #[doc(hidden)]
 pub use self::lease::{Lease, Wish};
-pub use self::notes::{HostMark, HostObject, Notes, Phase};
+#[doc(hidden)]
+pub use self::notes::Notes;
+pub use self::notes::{HostMark, HostObject, Phase};
+#[doc(hidden)]
 pub use self::process::{Board, Launch, Running};
+#[doc(hidden)]
 pub use self::registry::{Listing, Registration, SubMode, Waiter};
 #[doc(hidden)]
 pub use self::remote::{BOARD_RING, Dump, Memory, Remote, Stub};
 pub(crate) use self::ring::BOOT_ID;
-pub use self::ring::{Boot, Layout, NewRing, SiteTable};
+#[doc(hidden)]
+pub use self::ring::NewRing;
+pub use self::ring::{Boot, Layout, SiteTable};
 pub use self::settings::{Classes, Policy, Settings};
+#[doc(hidden)]
 pub use self::snapshot::Snapshot;
 #[doc(hidden)]
 pub use self::state::State;
@@ -42,9 +51,11 @@ pub use self::stub::StubListener;
 use crate::{Error, ErrorKind, Result};
 
 /// Says whether to go on waiting for a device that has been silent for this long.
+#[doc(hidden)]
 pub type Patience = Arc<dyn Fn(Duration) -> bool + Send + Sync>;
 
 /// Memory that holds a ring at offset 0. Everything above this trait is the same for each device.
+#[doc(hidden)]
 pub trait Device {
     /// How many bytes can be reached.
     fn size(&self) -> usize;
@@ -146,7 +157,7 @@ use forward_device;
 
 /// What reading a device costs, and so how a reader goes about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[doc(hidden)]
 pub enum Pace {
     /// No more than the bytes.
     Free,
@@ -158,7 +169,7 @@ pub enum Pace {
 
 /// How a device ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[doc(hidden)]
 pub enum Ending {
     /// Every thread came to its end, or the application closed its agent.
     Finished = 1,

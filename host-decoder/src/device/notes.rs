@@ -31,6 +31,7 @@ impl HostMark {
 
 /// What a mark stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Phase {
     /// A moment.
     Instant,

@@ -26,6 +26,7 @@ pub struct Layout {
 
 impl Layout {
     /// Shares `bytes` of chunks among `lanes`.
+    #[doc(hidden)]
     pub fn share(lanes: u32, bytes: u64) -> Result<Self> {
         let usage = |message: String| Error::new(ErrorKind::Usage, message);
         let each = bytes / u64::from(lanes.max(1));
@@ -45,6 +46,7 @@ impl Layout {
     }
 
     /// The largest ring of `lanes` whose whole size is at most `bytes`.
+    #[doc(hidden)]
     pub fn within(lanes: u32, bytes: u64) -> Result<Self> {
         let usage = |message: String| Error::new(ErrorKind::Usage, message);
         let least =
@@ -167,6 +169,7 @@ impl Boot {
     }
 
     /// Reads a ring's header. There is none while the ring is unformatted or being formatted.
+    #[doc(hidden)]
     pub fn read(device: &mut (impl Device + ?Sized)) -> Result<Option<Self>> {
         let id = read_boot_id(device)?;
         let ready: u64 = read_one(device, STARTUP + offset_of!(Startup, ready))?;

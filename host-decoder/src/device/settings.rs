@@ -107,11 +107,13 @@ impl Default for Settings {
 
 impl Settings {
     /// Reads a device's settings.
+    #[doc(hidden)]
     pub fn read(device: &mut (impl Device + ?Sized)) -> Result<Self> {
         read_one::<Control>(device, CONTROL).map(Self::from)
     }
 
     /// Changes a device's settings. Each lane follows at its next claim, wait or publish.
+    #[doc(hidden)]
     pub fn write(self, device: &mut dyn Device) -> Result<()> {
         let flag = |set: bool, flag: u8| if set { flag } else { 0 };
         let flags = flag(self.policy == Policy::Stop, Control::STOP)

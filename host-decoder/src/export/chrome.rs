@@ -150,7 +150,7 @@ impl<W: Write> Sink for Chrome<W> {
         self.arrows(slice.track, slice.shown_ns, arrows);
     }
 
-    fn has_counters(&self) -> bool {
+    fn is_timeline(&self) -> bool {
         true
     }
 

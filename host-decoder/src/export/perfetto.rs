@@ -125,6 +125,23 @@ fn location(out: &mut Message, id: u64, label: &Label) {
 
 #[inline(always)]
 fn annotate(out: &mut Message, (word, value): &(Word, Scalar)) {
+    match (word.id, value) {
+        (Some(id), &Scalar::Unsigned(number)) if number <= i64::MAX as u64 => {
+            count(out, id + THREAD, number)
+        }
+        _ => annotate_other(out, word, value),
+    }
+}
+
+#[inline(always)]
+fn count(out: &mut Message, name: u32, number: u64) {
+    out.pair(
+        event::ANNOTATION,
+        [(annotation::NAME_ID, name.into()), (annotation::UNSIGNED, number)],
+    );
+}
+
+fn annotate_other(out: &mut Message, word: &Word, value: &Scalar) {
     out.nested(event::ANNOTATION, |out| {
         match word.id {
             Some(id) => out.number(annotation::NAME_ID, id + THREAD),
@@ -183,7 +200,9 @@ impl<W: Write> Perfetto<W> {
                 out.number(event::TYPE, kind as u8);
                 out.number(event::TRACK, track.id);
                 write(out);
-                args.iter().for_each(|arg| annotate(out, arg));
+                for arg in args {
+                    annotate(out, arg);
+                }
                 arrows.started.iter().for_each(|&id| out.fixed(event::FLOW, id));
                 arrows.ended.iter().for_each(|&id| out.fixed(event::TERMINATING_FLOW, id));
             });
@@ -222,15 +241,11 @@ impl<W: Write> Perfetto<W> {
             if let Some(id) = location_id {
                 out.number(event::LOCATION_ID, id);
             }
-            let mut own = |name: u32, value: u64| {
-                out.nested(event::ANNOTATION, |out| {
-                    out.number(annotation::NAME_ID, name);
-                    out.number(annotation::UNSIGNED, value);
-                });
-            };
             if let Some(recorded) = slice.recorded {
-                own(SEQ, recorded.seq);
-                recorded.thread.into_iter().for_each(|thread| own(THREAD, thread.into()));
+                count(out, SEQ, recorded.seq);
+                if let Some(thread) = recorded.thread {
+                    count(out, THREAD, thread.into());
+                }
             }
         });
     }
@@ -286,7 +301,7 @@ impl<W: Write> Sink for Perfetto<W> {
         self.slice(Type::Instant, slice, arrows);
     }
 
-    fn has_counters(&self) -> bool {
+    fn is_timeline(&self) -> bool {
         true
     }
 

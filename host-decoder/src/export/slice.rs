@@ -123,8 +123,8 @@ pub(super) trait Sink {
 
     fn instant(&mut self, slice: &Slice, arrows: Flows);
 
-    /// Whether it has counters. If not, they are instants.
-    fn has_counters(&self) -> bool {
+    /// Whether it has tracks. If not, counters are instants.
+    fn is_timeline(&self) -> bool {
         false
     }
 

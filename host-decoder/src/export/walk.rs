@@ -31,6 +31,8 @@ pub(super) struct Walk<'a> {
     timeless: Filter,
     /// Whether the window has begun. Until then the sink is given nothing.
     is_open: bool,
+    /// If so it has counters, and shows a slice's kernel by its place.
+    is_timeline: bool,
     shift_ns: u64,
     images: Vec<VerifiedImage>,
     overlaps: Overlaps,
@@ -62,6 +64,7 @@ impl<'a> Walk<'a> {
         let (labels, ends, ended, args, closed) = Default::default();
         Self {
             tracks: Tracks::new(trace, sink),
+            is_timeline: sink.is_timeline(),
             images: trace.sources().iter().map(|traced| traced.image.clone()).collect(),
             lanes: PerLane::new(trace),
             marks: trace.sources().iter().map(|_| Vec::new()).collect(),
@@ -223,7 +226,10 @@ impl<'a> Walk<'a> {
             self.lane_track(place)
         };
         let label = self.labels.of_event(event, &mut args);
-        let kernel = event.kernel().map(|kernel| self.labels.of_site(source, kernel));
+        let kernel = event
+            .kernel()
+            .filter(|_| !self.is_timeline)
+            .map(|kernel| self.labels.of_site(source, kernel));
         Slice { kernel, ..self.slice(place, Some(event.thread()), track, label, args) }
     }
 
@@ -235,7 +241,7 @@ impl<'a> Walk<'a> {
             .pairing()
             .into_iter()
             .for_each(|pairing| self.labels.note_pairing(&mut slice.args, pairing));
-        let is_counter = event.site().known_kind == Some(Kind::Counter) && self.sink.has_counters();
+        let is_counter = event.site().known_kind == Some(Kind::Counter) && self.is_timeline;
         if !(is_counter && self.counter(event.place(), &slice)) {
             self.sink.instant(&slice, Flows { started: &self.ends.started, ended: &self.ended });
         }

@@ -42,7 +42,7 @@ impl<'a> Object<'a> {
     }
 }
 
-pub(crate) fn number(out: &mut String, number: impl itoa::Integer) -> fmt::Result {
+pub(crate) fn number(out: &mut String, number: impl itoa::Integer + TryInto<u8>) -> fmt::Result {
     push_number(out, number);
     Ok(())
 }

@@ -10,6 +10,18 @@ use crate::decode::{Event, Item, Location, Mark, Pairing, PerSite, Place, Value}
 #[derive(Debug, Default)]
 pub struct JsonLines {
     sites: PerSite<Option<SiteText>>,
+    /// The host comes first.
+    lanes: PerSite<Option<String>>,
+}
+
+/// All that stands before an item's number.
+fn line_start(place: Place) -> Result<String, fmt::Error> {
+    let mut start = String::new();
+    let mut object = Object::open(&mut start);
+    push_number(object.key("source"), place.source);
+    or_null(object.key("lane"), Some(place.lane).filter(|&lane| lane != Place::HOST), number)?;
+    object.key("seq");
+    Ok(start)
 }
 
 /// The parts of a line that depend only on its site.
@@ -55,10 +67,12 @@ impl Format for JsonLines {
             return Ok(());
         }
         let place = item.place();
-        let mut object = Object::open(out);
-        push_number(object.key("source"), place.source);
-        or_null(object.key("lane"), Some(place.lane).filter(|&lane| lane != Place::HOST), number)?;
-        push_number(object.key("seq"), place.seq);
+        match self.lanes.at((place.source as u32, place.lane.wrapping_add(1))) {
+            Some(start) => out.push_str(start),
+            unknown => out.push_str(unknown.insert(line_start(place)?)),
+        }
+        push_number(out, place.seq);
+        let mut object = Object::continued(out);
         push_number(object.key("time_ns"), place.time_ns);
         match item {
             Item::Event(event) => {

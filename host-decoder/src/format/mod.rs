@@ -51,6 +51,15 @@ pub(crate) fn shown_fields<'a>(
 }
 
 #[inline]
-pub(crate) fn push_number(out: &mut String, number: impl itoa::Integer) {
-    out.push_str(itoa::Buffer::new().format(number));
+pub(crate) fn push_number(out: &mut String, number: impl itoa::Integer + TryInto<u8>) {
+    match number.try_into() {
+        // A copy of one or two bytes is a call, and dearer than the digits.
+        Ok(small @ 0..100) => {
+            if small >= 10 {
+                out.push(char::from(b'0' + small / 10));
+            }
+            out.push(char::from(b'0' + small % 10));
+        }
+        _ => out.push_str(itoa::Buffer::new().format(number)),
+    }
 }

@@ -20,6 +20,8 @@ use crate::{Digest, Error, ErrorKind, Result, Topic};
 
 pub(super) type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
+const MAX_FILE: u64 = 4 << 30;
+
 /// The processors that the runtime supports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -191,6 +193,7 @@ impl Image {
     }
 
     /// Fails for an image that holds no tracing.
+    #[doc(hidden)]
     pub fn require_sites(&self) -> Result<()> {
         if self.table.is_some() {
             return Ok(());
@@ -206,12 +209,14 @@ impl Image {
     }
 
     /// The address of a symbol in the file.
+    #[doc(hidden)]
     pub fn symbol(&self, name: &str) -> Option<u64> {
         Some(Elf::parse(&*self.bytes).ok()?.symbol_by_name(name)?.address())
     }
 
     /// Compares its code and constants with a device's memory, in which the site table lies at
     /// `table_address`. Gives `None` if not all of them can be read there.
+    #[doc(hidden)]
     pub fn is_loaded_in(&self, memory: &mut dyn Memory, table_address: u64) -> Option<bool> {
         let (file, bias) =
             (Elf::parse(&*self.bytes).ok()?, table_address.wrapping_sub(self.table?.address));
@@ -235,6 +240,7 @@ impl Image {
     }
 
     /// The device that can run this image here.
+    #[doc(hidden)]
     pub fn board(&self) -> Result<Board> {
         let refuse = |problem: String| {
             Error::new(ErrorKind::Usage, format!("{} {problem}", self.path.display()))
@@ -327,6 +333,11 @@ fn read(path: &Path) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         file.by_ref().take(8).read_to_end(&mut bytes)?;
         if embedded::may_hold_images(&bytes) {
+            if file.metadata()?.len() > MAX_FILE {
+                return Err(io::Error::other(
+                    "it is over 4 GiB, which no file with an image may be",
+                ));
+            }
             file.read_to_end(&mut bytes)?;
         }
         Ok(bytes)

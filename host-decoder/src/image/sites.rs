@@ -11,6 +11,7 @@ use super::{Encoding, Field, Primitive};
 use crate::capture::Redaction;
 use crate::device::Classes;
 
+const MAX_FIELDS: usize = 255;
 /// How the problem of a table of another version starts.
 pub(super) const OTHER_VERSION: &str = "has format version";
 
@@ -178,6 +179,9 @@ fn parse_site(id: u32, bytes: &[u8]) -> Result<(Header, Site), String> {
         .collect();
     let ([kind, class, name, file, module], fields) = strings.split_first_chunk().ok_or(DAMAGED)?;
     let (fields, []) = fields.as_chunks() else { return Err(DAMAGED.to_owned()) };
+    if fields.len() > MAX_FIELDS {
+        return Err(format!("has a site with over {MAX_FIELDS} fields"));
+    }
 
     let known_class = Class::parse(class);
     let category = known_class.and_then(Class::category);
@@ -243,6 +247,10 @@ mod tests {
         };
         let good = descriptor(b"event\0user0\0a\0a.c\0\0");
         check(&[&good[..], &[1; ALIGN]].concat(), "is damaged at byte 64");
+        check(
+            &descriptor(&[&b"event\0user0\0a\0a.c\0\0"[..], &b"n\0u8\0\0".repeat(256)].concat()),
+            "has a site with over 255",
+        );
         check(&good[..20], "is damaged at byte 0");
         check(&descriptor(b"event\0user0\0a\0a.c\0\0n\0u32\0"), "is damaged");
         check(&[&good[..7], &[2], &good[8..]].concat(), "has format version 2, where this");

@@ -1,13 +1,12 @@
 //! Keeps the images that ran, so that a capture still decodes after a rebuild.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::Image;
-use crate::{Digest, Error, Result};
+use crate::{Digest, Error, Result, private};
 
 const DEFAULT_LIMIT: u64 = 1 << 30;
 /// Starts the name of a file that is still being written.
@@ -46,7 +45,7 @@ impl Store {
     }
 
     fn new_part(&self) -> io::Result<tempfile::NamedTempFile> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        private::create(&self.folder)?;
         tempfile::NamedTempFile::with_prefix_in(PART, &self.folder)
     }
 
@@ -54,7 +53,9 @@ impl Store {
     pub fn keep(&self, image: &Image) -> Result<()> {
         let path = self.path(image.hash(), image.elf_sha256());
         let keep = || {
-            if !fs::read(&path).is_ok_and(|kept| kept == image.bytes()) {
+            private::create(&self.folder)?;
+            let is_there = path.symlink_metadata().is_ok_and(|found| is_plain(&found));
+            if !(is_there && fs::read(&path).is_ok_and(|kept| kept == image.bytes())) {
                 let mut file = self.new_part()?;
                 file.write_all(image.bytes())?;
                 file.persist(&path)?;
@@ -92,12 +93,11 @@ impl Store {
     }
 
     fn files(&self) -> io::Result<Vec<(PathBuf, fs::Metadata)>> {
+        private::check(&self.folder)?;
         let entries = fs::read_dir(&self.folder)?.flatten();
         Ok(entries
             .filter(|entry| entry.file_name().to_str().is_some_and(is_ours))
-            .filter_map(|entry| {
-                Some((entry.path(), entry.metadata().ok().filter(fs::Metadata::is_file)?))
-            })
+            .filter_map(|entry| Some((entry.path(), entry.metadata().ok().filter(is_plain)?)))
             .collect())
     }
 
@@ -113,6 +113,11 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// No link, and no other user's.
+fn is_plain(found: &fs::Metadata) -> bool {
+    found.is_file() && private::is_own(found)
 }
 
 /// The folder may hold other files, which are never removed.

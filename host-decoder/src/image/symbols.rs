@@ -11,6 +11,8 @@ use super::elf::Elf;
 
 /// A compressed debug section that claims more than this is left unread.
 const MAX_DEBUG_SECTION: u64 = 2 << 30;
+/// So is one that claims this many times its own size, since the room is taken beforehand.
+const MAX_RATIO: u64 = 1000;
 
 /// One line of a backtrace.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,7 +54,8 @@ pub(super) fn load_dwarf(file: &Elf) -> gimli::Result<gimli::Dwarf<Reader>> {
     gimli::Dwarf::load(|id| {
         let data = file.section_by_name(id.name()).and_then(|section| {
             let data = section.compressed_data().ok()?;
-            (data.uncompressed_size <= MAX_DEBUG_SECTION).then(|| data.decompress().ok())?
+            (data.uncompressed_size <= MAX_DEBUG_SECTION.min(MAX_RATIO * data.data.len() as u64))
+                .then(|| data.decompress().ok())?
         });
         Ok(EndianArcSlice::new(Arc::from(data.unwrap_or_default()), LittleEndian))
     })

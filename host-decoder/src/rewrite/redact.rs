@@ -33,7 +33,8 @@ pub struct Choice {
 }
 
 fn names(pattern: &str, event: &str, field: &str) -> bool {
-    matches(pattern, field) || matches(pattern, &format!("{event}.{field}"))
+    matches(pattern, field)
+        || (pattern.contains('.') && matches(pattern, &format!("{event}.{field}")))
 }
 
 fn any(patterns: &[String], event: &str, field: &str) -> bool {

@@ -49,3 +49,9 @@ pub fn spin<T>(thread: &Thread, mut poll: impl FnMut() -> Option<T>) -> (T, u64)
         }
     }
 }
+
+/// What the kernel `soak` records as a lane's event of this number.
+pub fn check_value(lane: u32, seq: u64) -> u32 {
+    let mixed = (seq ^ u64::from(lane) << 48).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (mixed >> 32) as u32 >> (seq % 17)
+}

@@ -17,16 +17,20 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         anyhow::Ok(Taken::at_best(&mut bench.program("babeltrace2", words))?.rate(CTF_EVENTS))
     };
     let (stream, image) = peers::defmt_stream(bench, "")?;
-    let mut print = bench.program("sh", "-c");
-    print.arg("exec \"$0\" -e \"$1\" < \"$2\"").args([peers::defmt_print()?, image, stream]);
+    let words = [peers::defmt_print()?, image, stream];
+    let print = |then: &str| {
+        let mut sh = bench.program("sh", "-c");
+        sh.arg(format!("exec \"$0\" -e \"$1\" < \"$2\" {then}")).args(&words);
+        sh
+    };
     ensure!(
-        shell::read(&mut print)?.lines().count() as u64 == peers::DEFMT_EVENTS,
+        shell::read(&mut print("| wc -l"))?.trim().parse() == Ok(peers::DEFMT_EVENTS),
         "defmt-print lost events"
     );
     let (dummy, ctf_text, defmt) = (
         babeltrace("ctf -o dummy")?,
         babeltrace("ctf")?,
-        Taken::at_best(&mut print)?.rate(peers::DEFMT_EVENTS),
+        Taken::at_best(&mut print(""))?.rate(peers::DEFMT_EVENTS),
     );
 
     let (small, wide, large) = (

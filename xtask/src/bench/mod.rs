@@ -105,6 +105,8 @@ impl Bench {
         let (mut command, folder) = (Command::new(program.as_ref()), self.folder.path());
         command.args(words.split_whitespace()).current_dir(folder);
         command.env("XDG_CACHE_HOME", folder).env("XDG_RUNTIME_DIR", folder);
+        // With it, a program in Rust may walk its stack for each error that it passes over.
+        command.env_remove("RUST_BACKTRACE");
         command
     }
 
@@ -113,7 +115,9 @@ impl Bench {
     }
 
     fn json(&self, words: &str) -> Result<Value> {
-        Ok(serde_json::from_str(&shell::read(self.command(words).arg("--json"))?)?)
+        let output = self.command(words).arg("--json").output()?;
+        serde_json::from_slice(&output.stdout)
+            .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())
     }
 
     /// The name of a native capture of `flood` or `spans` that has lost nothing.

@@ -3,6 +3,7 @@
 mod analyses;
 mod files;
 mod groups;
+mod setup;
 mod values;
 
 use std::ffi::OsString;
@@ -16,6 +17,7 @@ use dpa_trace::{Error, ErrorKind, Result};
 pub use self::analyses::{CheckArgs, DiffArgs, ReportArgs, ViewArgs};
 pub use self::files::{ExportArgs, RedactArgs, SplitArgs};
 pub use self::groups::{DeviceArgs, FilterArgs, Format, ImageArgs, OutputArgs, SettingsArgs};
+pub use self::setup::{CompletionsArgs, HeadersArgs, ManArgs, NewArgs};
 use self::values::{bytes, integer, time};
 
 const AFTER_HELP: &str = "\
@@ -59,6 +61,11 @@ impl Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Make a small kernel, whose `cargo run` or `make run` prints a trace
+    #[command(
+        after_help = "Examples:\n  dpa-trace new hello && cd hello && cargo run\n  dpa-trace new hello --c && cd hello && make run"
+    )]
+    New(NewArgs),
     /// Run an image natively or under QEMU, and print its events as they come
     #[command(after_help = "Example:\n  dpa-trace run kernel.elf --lanes 16 --output-file run.dpt")]
     Run(RunArgs),
@@ -128,6 +135,14 @@ pub enum Command {
     /// Write out the C headers, and the board that runs a C kernel under `run`
     #[command(after_help = "Example:\n  dpa-trace headers include")]
     Headers(HeadersArgs),
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  dpa-trace completions bash > ~/.local/share/bash-completion/completions/dpa-trace"
+    )]
+    Completions(CompletionsArgs),
+    /// Write out the man pages
+    #[command(after_help = "Example:\n  dpa-trace man ~/.local/share/man/man1")]
+    Man(ManArgs),
 }
 
 #[derive(Debug, Args)]
@@ -221,15 +236,6 @@ impl CaptureArgs {
             SubModeName::Comch => SubMode::Comch,
         }))
     }
-}
-
-#[derive(Debug, Args)]
-pub struct HeadersArgs {
-    /// The folder to write them into
-    pub folder: PathBuf,
-    /// Replace files there that differ
-    #[arg(long)]
-    pub force: bool,
 }
 
 #[derive(Debug, Args)]
@@ -341,5 +347,21 @@ mod tests {
     #[test]
     fn the_definition_is_consistent() {
         super::Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn each_command_has_examples_that_parse() {
+        for command in
+            super::Cli::command().get_subcommands().filter(|command| !command.is_hide_set())
+        {
+            let help = command.get_after_help().unwrap().to_string();
+            let examples = Vec::from_iter(
+                help.lines().filter_map(|line| line.trim().split(['&', '>']).next()).skip(1),
+            );
+            assert!(!examples.is_empty());
+            for example in examples {
+                super::Cli::command().try_get_matches_from(example.split_whitespace()).unwrap();
+            }
+        }
     }
 }

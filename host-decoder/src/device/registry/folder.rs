@@ -1,15 +1,15 @@
 //! The folder of entries. Beside `NAME.json` may lie `NAME.sock` and `NAME.settings`.
 
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::{FIRST, Listing};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, private};
 
 /// The lock is held for microseconds, unless its holder was stopped just then.
 const LOCK_TIME_OUT: Duration = Duration::from_secs(5);
@@ -54,12 +54,7 @@ impl Folder {
     pub fn lock() -> Result<Self> {
         let path = path();
         let open = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(&path)?;
-            let found = fs::symlink_metadata(&path)?;
-            let user = rustix::process::getuid().as_raw();
-            if !found.is_dir() || found.uid() != user || found.mode() & 0o077 != 0 {
-                return Err(io::Error::other("it is not a folder that only this user can reach"));
-            }
+            private::create(&path)?;
             let (folder, start) = (File::open(&path)?, Instant::now());
             loop {
                 match folder.try_lock() {
@@ -95,7 +90,8 @@ impl Folder {
     pub(super) fn free_name(&self, wanted: &str) -> Result<String> {
         // Tidies up. A live entry that this version cannot read still has its name.
         self.entries()?;
-        let free = |name: &String| name != FIRST && !self.file(name, "json").exists();
+        let free =
+            |name: &String| name != FIRST && self.file(name, "json").symlink_metadata().is_err();
         let numbered = (2..).map(|number| format!("{wanted}-{number}"));
         Ok([wanted.to_owned()].into_iter().chain(numbered).find(free).unwrap_or_default())
     }
@@ -107,7 +103,13 @@ impl Folder {
             let extension =
                 path.extension().filter(|&extension| extension == "json" || extension == "wait");
             // Its owner may have just removed it.
-            let Some(file) = extension.and_then(|_| File::open(&path).ok()) else { continue };
+            let is_own = path
+                .symlink_metadata()
+                .is_ok_and(|found| found.is_file() && private::is_own(&found));
+            let Some(file) = extension.filter(|_| is_own).and_then(|_| File::open(&path).ok())
+            else {
+                continue;
+            };
             if !is_held(&file) {
                 remove(&path);
                 let _ = fs::remove_file(&path);

@@ -1,0 +1,36 @@
+//! The flags of the commands that write out a project, headers or help.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+#[derive(Debug, Args)]
+pub struct NewArgs {
+    /// The folder to make, whose name is also the kernel's
+    pub name: PathBuf,
+    /// Write it in C, with a Makefile
+    #[arg(long)]
+    pub c: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct HeadersArgs {
+    /// The folder to write them into
+    pub folder: PathBuf,
+    /// Replace files there that differ
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct CompletionsArgs {
+    /// The shell
+    #[arg(value_enum)]
+    pub shell: clap_complete::Shell,
+}
+
+#[derive(Debug, Args)]
+pub struct ManArgs {
+    /// The folder to write a page for each command into
+    pub folder: PathBuf,
+}

@@ -1,0 +1,342 @@
+//! One function for each parser that we wrote, with inputs that it accepts. None may panic, hang, or
+//! take much memory, whatever its bytes.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, TcpListener};
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use dpa_trace::analysis::{Check, Input, Report};
+use dpa_trace::capture::{Capture, EndReason, Origin, Writer};
+use dpa_trace::config::Config;
+use dpa_trace::decode::{Filter, Trace};
+use dpa_trace::device::link::{self, Answer, Hello, LastWord, Request};
+use dpa_trace::device::{
+    Attached, Device, Dump, Ending, Listing, Memory, Registration, Remote, Snapshot, Stub,
+};
+use dpa_trace::drain::Session;
+use dpa_trace::export::{Export, Format, HostTrace};
+use dpa_trace::format::{Format as _, JsonLines, Text};
+use dpa_trace::image::{Finder, Image};
+use dpa_trace::rewrite::{self, By, Choice, Parts};
+use dpa_trace::view::Viewer;
+use dpa_trace::{Error, ErrorKind, Result};
+use dpa_trace_agent::{Agent, DeviceMemory};
+
+use crate::forge;
+
+pub struct Target {
+    pub name: &'static str,
+    /// An error is a refusal, and so no failure.
+    pub run: fn(&[u8]) -> Result<()>,
+    pub seeds: fn() -> Vec<Vec<u8>>,
+}
+
+pub const TARGETS: [Target; 11] = [
+    Target { name: "ring", run: ring, seeds: || vec![stored("logs.ring")] },
+    Target {
+        name: "capture",
+        run: capture,
+        seeds: || ["showcase.dpt", "part.dpt", "redacted.dpt"].map(stored).into(),
+    },
+    Target {
+        name: "sites",
+        run: sites,
+        seeds: || vec![forge::site_table(&stored("showcase.elf"))],
+    },
+    Target {
+        name: "frames",
+        run: |bytes| frames(bytes, &SHOWCASE),
+        seeds: || forge::frames_of(&stored("showcase.dpt")),
+    },
+    Target {
+        name: "defmt",
+        run: |bytes| frames(bytes, &LOGS),
+        seeds: || forge::frames_of(&drained(&mut snapshot(&stored("logs.ring"))).unwrap()),
+    },
+    Target {
+        name: "embedded",
+        run: embedded,
+        seeds: || {
+            vec![
+                stored("logs.elf"),
+                [&b"!<arch>\n"[..], &forge::elf(&forge::site_table(&stored("logs.elf")))].concat(),
+            ]
+        },
+    },
+    Target {
+        name: "gdb",
+        run: gdb,
+        seeds: || {
+            vec![forge::packets(&["PacketSize=1000", "T05", "0* 00ff00ff0*!", "T05", "OK", "OK"])]
+        },
+    },
+    Target {
+        name: "requests",
+        run: requests,
+        seeds: || {
+            vec![
+                [
+                    Request::Read(vec![(0, 64)]),
+                    Request::Notes(0, 0),
+                    Request::Control(7),
+                    Request::Ready,
+                ]
+                .map(|request| link::encode(&request, &[]))
+                .concat(),
+            ]
+        },
+    },
+    Target {
+        name: "answers",
+        run: answers,
+        seeds: || {
+            vec![
+                [
+                    &Hello::bytes(4096)[..],
+                    &link::encode(&Answer::default(), &[7; 8]),
+                    &link::encode(&Answer::default(), &[]),
+                ]
+                .concat(),
+            ]
+        },
+    },
+    Target {
+        name: "config",
+        run: |bytes| Config::parse(bytes, "c.json").map(drop),
+        seeds: || vec![CONFIG.into()],
+    },
+    Target { name: "dftracer", run: dftracer, seeds: || vec![DFTRACER.into()] },
+];
+
+const CONFIG: &str = r#"{"limits_config": {"bin_file_max_size_in_bytes": "1.5 MiB", /* a */ "file_size_limit_policy": 1},
+    "threads_config": {"receiver_thread": {"thread_priority": -1, "thread_core": "0x1"}}}"#;
+const DFTRACER: &str = r#"[
+{"name":"FH","pid":1,"tid":1,"ph":4,"args":{"name":"/a","value":"0f"}}
+{"name":"CM","pid":1,"tid":1,"ph":"M","args":{"name":"time_metric","value":"MS"}}
+{"name":"read","cat":"c","pid":"1","tid":1,"ts":"20","dur":30.5,"ph":"X","args":{"fhash":"0f","n":[-1]}}
+{"name":"used","pid":1,"tid":1,"ts":25,"dur":90,"ph":2,"args":{"bytes":7}}
+"#;
+
+static SHOWCASE: LazyLock<Arc<Image>> = LazyLock::new(|| image("showcase.elf"));
+static LOGS: LazyLock<Arc<Image>> = LazyLock::new(|| image("logs.elf"));
+
+fn stored_path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("stored/v1").join(name)
+}
+
+fn stored(name: &str) -> Vec<u8> {
+    fs::read(stored_path(name)).unwrap()
+}
+
+fn image(name: &str) -> Arc<Image> {
+    Arc::new(Image::open(&stored_path(name)).unwrap())
+}
+
+/// A file with these bytes, and a path that opens it.
+fn in_memory(bytes: &[u8]) -> (File, PathBuf) {
+    let mut file =
+        File::from(rustix::fs::memfd_create("input", rustix::fs::MemfdFlags::CLOEXEC).unwrap());
+    file.write_all(bytes).unwrap();
+    let path = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&file)).into();
+    (file, path)
+}
+
+struct Source(PathBuf, Finder);
+
+impl Input for Source {
+    fn open(&mut self) -> Result<Trace> {
+        Trace::open(vec![Capture::open(&self.0)?], self.1.clone())
+    }
+
+    fn progress(&mut self, _: u64) {}
+}
+
+struct Discarded(u32);
+
+impl Parts for Discarded {
+    fn start(&mut self) -> Result<Writer> {
+        self.0 = self.0.checked_sub(1).ok_or(Error::new(ErrorKind::Usage, "enough parts"))?;
+        Writer::new(io::sink(), "part".as_ref())
+    }
+}
+
+/// Decodes a capture, and then does one of the other things that can be done with it.
+fn use_capture(bytes: &[u8], image: &Arc<Image>) -> Result<()> {
+    let (_file, path) = in_memory(bytes);
+    let mut input = Source(path, Finder::only(Arc::clone(image)));
+    let (mut trace, mut lines, mut time_ns) = (input.open()?, String::new(), 0);
+    let (mut text, mut json) = (Text::new(&[image]), JsonLines::default());
+    while let Some(item) = trace.next_item()? {
+        assert!(std::mem::replace(&mut time_ns, item.place().time_ns) <= item.place().time_ns);
+        json.write(&item, &mut lines).unwrap();
+        assert!(!lines.trim_end().contains(char::is_control));
+        text.write(&item, &mut lines).unwrap();
+        assert!(!lines.contains('\x1b'));
+        lines.clear();
+    }
+    let mut export = |format| {
+        Export::new(&mut input, format, &Filter::default(), Vec::new())?
+            .write(io::sink(), "".as_ref())
+            .map(drop)
+    };
+    match crc32fast::hash(bytes) % 9 {
+        0 => export(Format::Perfetto),
+        1 => export(Format::Chrome),
+        2 => export(Format::Dftracer { gzip: false }),
+        3 => export(Format::Parquet),
+        4 => Report::of(&mut input).map(drop),
+        5 => Check::of(&mut input, Duration::ZERO, |_| Text::new(&[])).map(drop),
+        6 => rewrite::redact(&trace, &Choice::default(), &mut Discarded(1).start()?).map(drop),
+        7 => [By::Size(8192), By::Time(time_ns / 3 + 1)]
+            .into_iter()
+            .map(|by| rewrite::split(&trace, by, &mut Discarded(8)))
+            .fold(Ok(()), Result::or),
+        _ => {
+            let viewer = Viewer::open(vec![Capture::open(&input.0)?], input.1, None)?;
+            viewer.read_on()?;
+            let query = format!(
+                "align=start&from=0&to={}&width=99&first=0&last=0&lane=0&seq=3&text=a&time=9&within=9",
+                time_ns.max(1)
+            );
+            let routes = ["overview", "tiles", "statistics", "search", "pick", "event", "arrows"];
+            routes
+                .into_iter()
+                .map(|route| viewer.answer(route, &query).map(drop))
+                .fold(Ok(()), Result::or)
+        }
+    }
+}
+
+fn snapshot(ring: &[u8]) -> Snapshot {
+    let mut snapshot = Snapshot::new(ring.to_vec(), Ending::Dumped);
+    snapshot.coherent = true;
+    snapshot
+}
+
+fn drained(device: &mut dyn Device) -> Result<Vec<u8>> {
+    let (file, path) = in_memory(&[]);
+    Session::new(Writer::new(file.try_clone().unwrap(), &path)?, Origin::default())
+        .finish(device, EndReason::Dumped)?;
+    Ok(fs::read(path).unwrap())
+}
+
+fn ring(bytes: &[u8]) -> Result<()> {
+    let (_file, path) = in_memory(bytes);
+    let dump = Dump::open(&path)?;
+    let address = dump.find_ring()?;
+    use_capture(&drained(&mut Remote::new(Box::new(dump), address, "dump")?)?, &LOGS)
+}
+
+fn capture(bytes: &[u8]) -> Result<()> {
+    use_capture(&forge::resealed(bytes), &SHOWCASE)
+}
+
+fn frames(bytes: &[u8], image: &Arc<Image>) -> Result<()> {
+    use_capture(&forge::capture(image, &[bytes.to_vec()]), image)
+}
+
+/// The showcase's frames, read by this table.
+fn sites(table: &[u8]) -> Result<()> {
+    static FRAMES: LazyLock<Vec<Vec<u8>>> =
+        LazyLock::new(|| forge::frames_of(&stored("showcase.dpt")));
+    let image = Arc::new(Image::parse_all(forge::elf(table), "k".as_ref())?.remove(0));
+    use_capture(&forge::capture(&image, &FRAMES), &image)
+}
+
+fn embedded(bytes: &[u8]) -> Result<()> {
+    for image in Image::parse_all(bytes.to_vec(), "k".as_ref())? {
+        image.require_sites()?;
+        Text::new(&[&image]);
+    }
+    Ok(())
+}
+
+/// Says these bytes whatever it is asked, and listens until the other end hangs up.
+fn recite(mut stream: impl Read + Write, bytes: &[u8], fall_silent: impl FnOnce()) {
+    let _ = stream.write_all(bytes);
+    fall_silent();
+    let _ = io::copy(&mut stream, &mut io::sink());
+}
+
+fn gdb(bytes: &[u8]) -> Result<()> {
+    static LISTENER: LazyLock<TcpListener> =
+        LazyLock::new(|| TcpListener::bind("127.0.0.1:0").unwrap());
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let stream = LISTENER.accept().unwrap().0;
+            recite(&stream, bytes, || drop(stream.shutdown(Shutdown::Write)));
+        });
+        let mut stub = Stub::connect(&LISTENER.local_addr().unwrap().to_string(), 0, || false)?;
+        stub.read(std::slice::from_ref(&(0..8)), &mut Vec::new())
+    })
+}
+
+struct Heap(Vec<u8>);
+
+impl DeviceMemory for Heap {
+    fn read(&mut self, address: u64, to: &mut [u8]) -> io::Result<()> {
+        to.copy_from_slice(&self.0[address as usize - 4096..][..to.len()]);
+        Ok(())
+    }
+
+    fn write(&mut self, address: u64, from: &[u8]) -> io::Result<()> {
+        self.0[address as usize - 4096..][..from.len()].copy_from_slice(from);
+        Ok(())
+    }
+}
+
+fn requests(bytes: &[u8]) -> Result<()> {
+    static AGENT: LazyLock<Agent> = LazyLock::new(|| {
+        let (mut config, saved) = (
+            dpa_trace_agent::Config::new(4096..8192, 1, 1_000_000, 1_000_000),
+            Listing::folder().with_file_name("saved.dpt"),
+        );
+        (config.name, config.save_path, config.own_thread) = ("asked", Some(&*saved), true);
+        Agent::open(&config, Heap(vec![0; 4096])).unwrap()
+    });
+    AGENT.mark(dpa_trace_agent::Phase::Instant, "asked", 0);
+    let stream = UnixStream::connect(Listing::folder().join("asked.sock")).unwrap();
+    recite(&stream, bytes, || drop(stream.shutdown(Shutdown::Write)));
+    Ok(())
+}
+
+fn answers(bytes: &[u8]) -> Result<()> {
+    use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+    let (registration, listener) =
+        Registration::listen(Listing::of_agent("answering", None, None, 0)?)?;
+    listener.set_nonblocking(false).unwrap();
+    let (hello, rest) = bytes.split_at(bytes.len().min(size_of::<Hello>()));
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let (stream, last_word) = (listener.accept().unwrap().0, LastWord::new().unwrap());
+            let (descriptors, mut space) = (
+                [std::os::fd::AsFd::as_fd(&last_word)],
+                [std::mem::MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))],
+            );
+            let mut control = SendAncillaryBuffer::new(&mut space);
+            control.push(SendAncillaryMessage::ScmRights(&descriptors));
+            let _ = rustix::net::sendmsg(
+                &stream,
+                &[io::IoSlice::new(hello)],
+                &mut control,
+                SendFlags::NOSIGNAL,
+            );
+            recite(&stream, rest, || drop(stream.shutdown(Shutdown::Write)));
+        });
+        let mut device = Attached::open(registration.listing(), Arc::new(|_| true))?;
+        device.read(0, &mut [0; 8]).and_then(|()| device.take_notes()).map(drop)
+    })
+}
+
+fn dftracer(bytes: &[u8]) -> Result<()> {
+    let (_file, path) = in_memory(bytes);
+    let (hosts, filter) = (vec![HostTrace::open(&path)?], Filter::default());
+    let mut input = Source(stored_path("showcase.dpt"), Finder::only(Arc::clone(&SHOWCASE)));
+    Export::new(&mut input, Format::Chrome, &filter, hosts)?
+        .write(io::sink(), "".as_ref())
+        .map(drop)
+}
