@@ -55,7 +55,7 @@ fn a_new_c_kernel_does_too_and_follows_its_linker_script() {
 fn bash_completes_commands_and_flags() {
     let sandbox = Sandbox::new();
     fs::write(sandbox.path("script"), sandbox.run("completions bash").exits(0).stdout).unwrap();
-    let complete = "source script; COMP_WORDS=(dpa-trace export --mer); COMP_CWORD=2
+    let complete = "source ./script; COMP_WORDS=(dpa-trace export --mer); COMP_CWORD=2
         $(complete -p dpa-trace | sed 's/.*-F \\([^ ]*\\).*/\\1/') dpa-trace --mer export; echo ${COMPREPLY[@]}";
     assert_eq!(
         run_in(&sandbox, "", Command::new("bash").args(["-c", complete])).exits(0).stdout,

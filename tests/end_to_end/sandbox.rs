@@ -122,7 +122,8 @@ impl Outcome {
     }
 
     pub fn items(&self) -> Vec<Value> {
-        self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        // Unlike the generic `from_str`, this is compiled within serde_json, which is optimised.
+        self.stdout.lines().map(|line| line.parse().unwrap()).collect()
     }
 }
 

@@ -17,14 +17,19 @@ on_both_devices!(trace_prints_the_events_ends_with_the_analyses_and_logs_each_st
 
 static XTASK: LazyLock<PathBuf> = LazyLock::new(|| Profile::Test.program("xtask").unwrap());
 
-fn xtask(sandbox: &Sandbox, words: &str, own: Option<&OwnCrate>) -> Command {
-    let mut command = Command::new(&*XTASK);
-    // An outside crate then shares its dependencies with the repository's kernels.
+/// An xtask under this command takes the tests' build of `dpa-trace`, and an outside crate shares its
+/// dependencies with the repository's kernels.
+fn sharing_builds(sandbox: &Sandbox, mut command: Command) -> Command {
     sandbox
         .enclose(&mut command)
-        .args(words.split_whitespace())
         .env(Profile::VARIABLE, "1")
         .env("CARGO_TARGET_DIR", xtask::target_dir());
+    command
+}
+
+fn xtask(sandbox: &Sandbox, words: &str, own: Option<&OwnCrate>) -> Command {
+    let mut command = sharing_builds(sandbox, Command::new(&*XTASK));
+    command.args(words.split_whitespace());
     command.args(own.map(|_| "--manifest-path=my crate/Cargo.toml"));
     command
 }
@@ -107,8 +112,7 @@ fn a_failed_stage_names_its_log_and_can_be_run_again_alone() {
     let again = |stage: &str| {
         let words = told(&failed, "again  cargo xtask")
             .replace("--stage build", &format!("--stage {stage}"));
-        let mut shell = Command::new("sh");
-        sandbox.enclose(&mut shell).env("CARGO_TARGET_DIR", xtask::target_dir());
+        let mut shell = sharing_builds(&sandbox, Command::new("sh"));
         Outcome::of(shell.args(["-c", &format!("\"$0\" {words}")]).arg(&*XTASK))
     };
     again("build").exits(0);

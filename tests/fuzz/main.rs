@@ -61,16 +61,21 @@ fn no_input_makes_a_parser_panic_hang_or_take_much_memory() {
         return run(TARGETS.iter().find(|target| target.name == name).unwrap());
     }
     assert_eq!(TARGETS.map(|target| target.name), xtask::fuzz::TARGETS);
-    for Target { name, .. } in TARGETS {
-        let (folder, mut copy) =
-            (tempfile::tempdir().unwrap(), Command::new(std::env::current_exe().unwrap()));
-        let output =
-            copy.env(VARIABLE, name).env("XDG_RUNTIME_DIR", folder.path()).output().unwrap();
-        let said = String::from_utf8_lossy(&output.stdout);
-        assert!(
-            output.status.success() && said.contains("1 passed"),
-            "{name}: {}\n{said}",
-            output.status
-        );
-    }
+    std::thread::scope(|scope| {
+        for Target { name, .. } in TARGETS {
+            scope.spawn(move || run_in_a_copy(name));
+        }
+    });
+}
+
+fn run_in_a_copy(name: &str) {
+    let (folder, mut copy) =
+        (tempfile::tempdir().unwrap(), Command::new(std::env::current_exe().unwrap()));
+    let output = copy.env(VARIABLE, name).env("XDG_RUNTIME_DIR", folder.path()).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stdout);
+    assert!(
+        output.status.success() && said.contains("1 passed"),
+        "{name}: {}\n{said}",
+        output.status
+    );
 }

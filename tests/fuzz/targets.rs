@@ -71,7 +71,7 @@ pub const TARGETS: [Target; 11] = [
         name: "gdb",
         run: gdb,
         seeds: || {
-            vec![forge::packets(&["PacketSize=1000", "T05", "0* 00ff00ff0*!", "T05", "OK", "OK"])]
+            vec![forge::packets(&["PacketSize=1000", "T05", "0* 00ff00ff0* ", "T05", "OK", "OK"])]
         },
     },
     Target {
@@ -296,6 +296,8 @@ fn requests(bytes: &[u8]) -> Result<()> {
             Listing::folder().with_file_name("saved.dpt"),
         );
         (config.name, config.save_path, config.own_thread) = ("asked", Some(&*saved), true);
+        let image = stored("logs.elf");
+        config.image = Some(&image);
         Agent::open(&config, Heap(vec![0; 4096])).unwrap()
     });
     AGENT.mark(dpa_trace_agent::Phase::Instant, "asked", 0);

@@ -182,6 +182,9 @@ fn stock_postcard_decodes_every_frame_to_the_same_values() {
 fn every_frame_size_at_every_offset_is_recorded_or_counted() {
     // The header, the closing anchor, the longest id and delta, and a string's own overhead.
     const LARGEST: usize = 256 - 56 - 27 - 12 - 8;
+    // The fast path leaves room for a delta of 3 bytes, not 10, so a chunk that is still almost empty
+    // takes a little more.
+    const LARGEST_BY_LUCK: usize = LARGEST + 7;
     let data: Vec<u8> = (0..=255).cycle().take(300).collect();
     let mut rig = Rig::with_chunks(8);
     let (lane, mut expected) = (rig.claim(0), Vec::new());
@@ -196,7 +199,7 @@ fn every_frame_size_at_every_offset_is_recorded_or_counted() {
     for length in expected {
         match trace.next_item().unwrap().unwrap() {
             Item::Event(event) => assert_eq!(
-                (length <= LARGEST, event.field("data")),
+                (length <= LARGEST_BY_LUCK, event.field("data")),
                 (true, Some(Value::Bytes(&data[..length])))
             ),
             Item::Gap(gap) => assert_eq!(

@@ -69,7 +69,7 @@ fn beside_the_peers(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-/// The calls of each of [`SUBJECTS`].
+/// The calls of each of `SUBJECTS`.
 pub fn subjects(bench: &Bench, code: &Code, image: &std::path::Path) -> Result<[Calls; 4]> {
     code.profile(
         bench,
