@@ -1,6 +1,6 @@
 //! Hands a trace to other tools.
 //!
-//! `walk` turns items into slices on tracks, and each format is a [`Sink`] for those. All of it
+//! `walk` turns items into slices on tracks, and each format is a `Sink` for those. All of it
 //! streams: only what is open is kept.
 
 mod chrome;
