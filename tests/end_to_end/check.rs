@@ -221,6 +221,8 @@ fn the_ranks_of_a_job_are_joined_by_their_keys() {
         sandbox.spawn("1", &mut sandbox.command("run IMAGE --lanes 1 --arg 1 -o 1.dpt", &ranks));
     wait_until("rank 1 waits", || waiter.stdout().contains("> wait"));
     sandbox.run_on(&ranks, "run IMAGE -q --lanes 1 --arg 0 -o 0.dpt").exits(0);
+    // The ranks' events are ordered by their clock pairs, which a busy host may take milliseconds to read.
+    std::thread::sleep(std::time::Duration::from_millis(300));
     waiter.signal(Signal::INT);
     waiter.wait().exits(0);
     for alone in ["0.dpt", "1.dpt"] {
