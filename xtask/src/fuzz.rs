@@ -20,7 +20,7 @@ pub const TARGETS: [&str; 11] = [
 /// Gives rustc the flags for coverage in our own host crates alone, so that the tests' build of all
 /// others serves. Stable Rust has them, though no sanitizer.
 const WRAPPER: &str = r#"#!/bin/sh
-case "$CARGO_PKG_NAME" in dpa-trace*)
+case "$CARGO_CRATE_NAME" in dpa_trace*)
     exec "$@" -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
         -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
         -Cllvm-args=-sanitizer-coverage-trace-compares
