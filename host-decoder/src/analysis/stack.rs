@@ -3,10 +3,7 @@
 use dpa_wire::vocabulary::Kind;
 
 use super::Topic;
-use crate::decode::{Cause, Event, Item};
-
-/// As many as the decoder pairs, with a kernel, a poll and a wait.
-const MAX_OPEN: usize = 4099;
+use crate::decode::{Cause, Event, Item, MAX_OPEN};
 
 /// How a slice came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

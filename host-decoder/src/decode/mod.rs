@@ -26,6 +26,7 @@ pub(crate) use self::filter::matches;
 pub use self::item::{Change, Event, Gap, Item, Location, Mark, Place};
 pub(crate) use self::lane::Checkpoint;
 pub(crate) use self::marks::MAX_OPEN as MAX_OPEN_MARKS;
+pub(crate) use self::nesting::MAX_OPEN;
 pub use self::record::{Cause, Pairing};
 pub(crate) use self::table::{Lane, PerLane, PerSite};
 pub use self::totals::LaneTotals;

@@ -8,7 +8,9 @@ use super::record::{Body, Closed, EventBody, Pairing, Record};
 use crate::image::{Image, Site};
 
 /// Begins beyond this many open spans are not remembered, so their ends are unmatched.
-const MAX_OPEN: usize = 4096;
+const MAX_SPANS: usize = 4096;
+/// The most that is open on a lane: those, a kernel, a poll and a wait.
+pub(crate) const MAX_OPEN: usize = MAX_SPANS + 3;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Open {
@@ -22,7 +24,7 @@ struct Open {
 pub(super) struct Nesting {
     kernel: Option<Open>,
     spans: Vec<Open>,
-    /// Open spans beyond [`MAX_OPEN`].
+    /// Open spans beyond [`MAX_SPANS`].
     forgotten: u64,
     poll: Option<Open>,
     wait: Option<Open>,
@@ -85,7 +87,7 @@ impl Nesting {
             Some(Kind::SpanEnd) => event.pairing = Some(self.end_span(site, time)),
             Some(kind) if kind.opens_span() => {
                 self.spans.truncate(depth);
-                if self.spans.len() < MAX_OPEN {
+                if self.spans.len() < MAX_SPANS {
                     self.forgotten = 0;
                     self.spans.push(open);
                 } else {
@@ -123,6 +125,6 @@ impl Nesting {
 
     /// Whether a lane can be in this state at this time.
     pub(super) fn began_by(&self, time: u64) -> bool {
-        self.spans.len() <= MAX_OPEN && self.open().all(|open| open.time <= time)
+        self.spans.len() <= MAX_SPANS && self.open().all(|open| open.time <= time)
     }
 }

@@ -47,6 +47,12 @@ pub struct LaneTotals {
 }
 
 impl LaneTotals {
+    /// One count, over all these lanes.
+    #[doc(hidden)]
+    pub fn sum(lanes: &[Self], count: impl Fn(&Self) -> u64) -> u64 {
+        lanes.iter().map(count).fold(0, u64::saturating_add)
+    }
+
     /// Counts a lane's next records. `before` is the time of the one before them.
     pub(super) fn add(&mut self, records: &[Record], before: Option<u64>) {
         let Some((first, last)) = records.first().zip(records.last()) else { return };

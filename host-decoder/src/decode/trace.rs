@@ -422,6 +422,12 @@ impl Trace {
         source.recording(&self.captures[source.capture])
     }
 
+    /// How many activations found no free lane, and so recorded nothing.
+    pub fn failed_claims(&self) -> u64 {
+        let counts = self.sources.iter().map(|traced| self.recording(traced).counts.failed_claims);
+        counts.fold(0, u64::saturating_add)
+    }
+
     /// Whether a lane has items after the time that it was [narrowed](Self::narrow) to.
     pub(crate) fn goes_on(&self) -> bool {
         self.lanes

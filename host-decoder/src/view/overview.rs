@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::index::{Align, Index, Lane};
 use super::shapes::{EVENTS, FAULTS};
 use crate::capture::Capture;
-use crate::decode::TracedSource;
+use crate::decode::{LaneTotals, TracedSource};
 
 #[derive(Deserialize)]
 pub(super) struct Query {
@@ -119,8 +119,8 @@ pub(super) fn of(index: &Index, query: Query) -> Overview {
         together,
         from,
         to,
-        events: totals.iter().map(|lane| lane.events).sum(),
-        lost: totals.iter().map(|lane| lane.lost).fold(0, u64::saturating_add),
+        events: LaneTotals::sum(&totals, |lane| lane.events),
+        lost: LaneTotals::sum(&totals, |lane| lane.lost),
         error: if align == Align::Clock {
             trace.time_error_ns()
         } else {

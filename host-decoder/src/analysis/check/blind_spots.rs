@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::Case;
 use crate::analysis::table::MAX_ENTRIES;
+use crate::decode::LaneTotals;
 
 /// The most lanes that are named.
 const MAX_LANES: usize = 4;
@@ -18,16 +19,12 @@ pub struct BlindSpot {
 
 pub(super) fn all(case: &Case, unmatchable_posts: u64) -> Vec<BlindSpot> {
     let Case { trace, coverage, sync, .. } = case;
-    let lost = trace.totals().iter().map(|lane| lane.lost).fold(0, u64::saturating_add);
+    let lost = LaneTotals::sum(&trace.totals(), |lane| lane.lost);
     let used = [Class::FAULT, Class::KERNEL, Class::SYNC, Class::RDMA, Class::COMPLETION];
     let masked = Vec::from_iter(
         used.into_iter().filter(|&class| coverage.is_masked(class)).map(Class::name),
     );
-    let failed_claims = trace
-        .sources()
-        .iter()
-        .map(|traced| trace.recording(traced).counts.failed_claims)
-        .fold(0, u64::saturating_add);
+    let failed_claims = trace.failed_claims();
     let at_work = Vec::from_iter(
         sync.lanes.iter().filter_map(|(lane, _)| case.unblocked(lane)).take(MAX_LANES),
     );

@@ -11,10 +11,8 @@ use crate::analysis::Distribution;
 use crate::analysis::fact::Fact;
 use crate::analysis::spot::{Label, Spot};
 use crate::analysis::table::{PerLane, PerSite};
-use crate::decode::{Cause, Change, Event, Gap, Pairing, Trace};
+use crate::decode::{Cause, Change, Event, Gap, MAX_OPEN, Pairing, Trace};
 
-/// As many as the decoder pairs, with a kernel, a poll and a wait.
-const MAX_OPEN: usize = 4099;
 const SLOWEST: usize = 3;
 
 /// What is timed.

@@ -21,7 +21,7 @@ use super::survey::Survey;
 use super::table::PerSite;
 use super::{Input, read};
 use crate::Result;
-use crate::decode::{Item, Trace};
+use crate::decode::{Item, LaneTotals, Trace};
 use crate::device::Classes;
 
 #[derive(Debug, Serialize)]
@@ -105,12 +105,9 @@ impl Report {
         })?;
 
         let totals = trace.totals();
-        let sum = |part: fn(&crate::decode::LaneTotals) -> u64| {
-            totals.iter().map(part).fold(0, u64::saturating_add)
-        };
+        let sum = |count: fn(&LaneTotals) -> u64| LaneTotals::sum(&totals, count);
         let window = first_ns.unwrap_or(0)..last_ns;
         let (events, duration_ns) = (sum(|lane| lane.events), window.end - window.start);
-        let recordings = || trace.sources().iter().map(|traced| trace.recording(traced));
         let (posts, bytes) = (queues.posts, queues.bytes);
         let [events_per_second, posts_per_second, bytes_per_second] =
             [events, posts, bytes].map(|count| per_second(count, duration_ns));
@@ -122,9 +119,7 @@ impl Report {
             classes: always,
             events,
             lost: sum(|lane| lane.lost),
-            failed_claims: recordings()
-                .map(|recording| recording.counts.failed_claims)
-                .fold(0, u64::saturating_add),
+            failed_claims: trace.failed_claims(),
             time_error_ns: trace.time_error_ns(),
             uncertain: sum(|lane| lane.uncertain),
             duration_ns,

@@ -1,0 +1,105 @@
+//! `dpa-trace capture`.
+
+use std::path::{Path, PathBuf};
+
+use dpa_trace::capture::{EndReason, Source};
+use dpa_trace::device::Lease;
+use dpa_trace::image::Finder;
+use dpa_trace::{ErrorKind, Result};
+
+use crate::args::CaptureArgs;
+use crate::recording::keep_in_store;
+use crate::recording::pipeline::Plan;
+use crate::recording::target::Target;
+use crate::terminal::Exit;
+use crate::terminal::interrupt::Interrupt;
+use crate::terminal::message::{self, count};
+
+pub fn run(args: &CaptureArgs) -> Result<Exit> {
+    let (sub_mode, images) = (args.sub_mode()?, &args.images.elf_file);
+    let plan = Plan::new(&args.output, Some(&args.output_file), args.print)?;
+    let mut inputs: Vec<&Path> =
+        images.iter().map(PathBuf::as_path).chain(args.device.dump()).collect();
+    plan.check(&inputs)?;
+
+    let interrupt = Interrupt::catch();
+    let (mut target, waiter) = if args.on_boot {
+        Target::on_boot(&args.device, sub_mode, images, &interrupt)?
+    } else {
+        // Also for a device that never answers.
+        interrupt.limit(args.duration);
+        (Target::open(&args.device, sub_mode, images, &interrupt)?, None)
+    };
+    let (origin, listing) = (target.origin(), target.listing());
+    inputs.extend(origin.image_path.as_deref());
+    plan.check(&inputs)?;
+
+    let mut check = ImageCheck {
+        finder: args.images.finder(),
+        name: target.name(),
+        is_needed: !images.is_empty() || plan.decodes(),
+        identified: None,
+    };
+    // Before any file is made, so that a wrong image leaves none behind.
+    match target.identify(&mut check.finder) {
+        Ok(identified) => check.identified = identified.map(|(source, _)| source),
+        Err(error) if check.is_needed || error.kind() != ErrorKind::Image => return Err(error),
+        Err(_) => {}
+    }
+    plan.check_limit(target.device(), origin.clone())?;
+    if !args.settings.wish().is_empty() && target.device().ending().is_some() {
+        message::note("the device has ended, so its events are as it recorded them");
+    }
+    let finder = check.finder.clone();
+    let mut pipeline =
+        plan.start(origin.clone(), finder, move |source| check.accept(source), &interrupt)?;
+
+    let device = target.device();
+    // What the ring already holds was recorded under the old settings, so those are noted first.
+    listing.as_ref().map_or(Ok(()), |listing| Lease::tidy(device, listing))?;
+    pipeline.session.poll(device)?;
+    let lease = Lease::take(device, listing.as_ref(), args.settings.wish())?;
+    let announced = device.announce_reader();
+    drop(waiter);
+    interrupt.limit(args.duration);
+    let drained = announced.and_then(|()| {
+        pipeline
+            .receive(device, |device| device.ending().map(EndReason::from).or(interrupt.reason()))
+    });
+    let restored = lease.end(device);
+    // A GDB stub is let go before the log is completed.
+    drop(target);
+
+    if let Ok(reason) = &drained {
+        let (name, path) =
+            (origin.device.as_deref().unwrap_or_default(), args.output_file.display());
+        let emitted = count(pipeline.session.counts().emitted(), "event");
+        message::note(format_args!("captured {name} in {path}: {emitted} emitted; end: {reason}"));
+    }
+    pipeline.finish(drained)?;
+    restored.map(|()| Exit::Done)
+}
+
+struct ImageCheck {
+    finder: Finder,
+    name: String,
+    /// An image that is merely missing can be found later, unless one was named or is needed now.
+    is_needed: bool,
+    identified: Option<Source>,
+}
+
+impl ImageCheck {
+    fn accept(&mut self, source: &mut Source) -> Result<()> {
+        if let Some(identified) =
+            self.identified.as_ref().filter(|known| known.boot.id == source.boot.id)
+        {
+            source.boot.image_hash = identified.boot.image_hash;
+        }
+        match self.finder.find(source, &self.name) {
+            Ok(image) => keep_in_store(&image),
+            Err(error) if self.is_needed || error.kind() != ErrorKind::Image => return Err(error),
+            Err(error) => message::error_as_warning(&error),
+        }
+        Ok(())
+    }
+}

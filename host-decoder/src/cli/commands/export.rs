@@ -1,0 +1,118 @@
+//! `dpa-trace export`.
+
+use std::io::IsTerminal;
+use std::path::Path;
+
+use dpa_trace::analysis::Input;
+use dpa_trace::decode::Trace;
+use dpa_trace::export::{Export, Format, HostTrace};
+use dpa_trace::format::Nanoseconds;
+use dpa_trace::{Error, ErrorKind, Result};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::args::ExportArgs;
+use crate::files::staged::{STDOUT, Staged, Stream, check_output};
+use crate::reading::{Reading, summary, warn_of_empty_filter};
+use crate::terminal::Exit;
+use crate::terminal::interrupt::{self, Interrupt};
+use crate::terminal::message::{self, count};
+
+pub fn run(args: &ExportArgs) -> Result<Exit> {
+    let (format, filter, path) = (args.format()?, args.filter.filter()?, &args.output_file);
+    if !args.merge.is_empty() && !format.is_timeline() {
+        return Err(Error::new(
+            ErrorKind::Usage,
+            "--merge goes only with --format perfetto or chrome",
+        ));
+    } else if path == STDOUT
+        && std::io::stdout().is_terminal()
+        && !matches!(format, Format::Chrome | Format::Dftracer { gzip: false })
+    {
+        return Err(Error::new(
+            ErrorKind::Usage,
+            "this format is not text, and stdout is a terminal",
+        )
+        .with_help("give --output-file a name"));
+    }
+    check_output(
+        path,
+        args.force,
+        args.captures.iter().chain(&args.merge).chain(&args.images.elf_file),
+    )?;
+    let mut input = Reading::new(&args.captures, args.images.finder());
+    warn_of_empty_filter(&filter, &input.open()?);
+    let hosts = args.merge.iter().map(|path| HostTrace::open(path)).collect::<Result<_>>()?;
+    let export = Export::new(&mut input, format, &filter, hosts)?;
+    let damaged_hosts = export.hosts().iter().filter(|host| !tell_of(host, &export)).count();
+    if export.shift_ns() > 0 {
+        message::note(format_args!(
+            "the captures' time 0 lies at {} in the export",
+            Nanoseconds(export.shift_ns())
+        ));
+    }
+
+    interrupt::end_at_third_signal();
+    let (staged, stream) = Staged::create(path, args.force, &Interrupt::catch())?;
+    let is_zipped = format.is_timeline() && path.extension().is_some_and(|last| last == "gz");
+    let written = if is_zipped { zipped(export, stream, path) } else { export.write(stream, path) };
+    let trace = match written {
+        Err(_) if staged.is_unread() => return Ok(Exit::Done),
+        written => written?,
+    };
+    drop(input);
+    staged.keep()?;
+    if filter.keeps_all() {
+        summary::totals(&trace);
+    } else {
+        summary::doubts(&trace);
+    }
+    let code = summary::files(trace.captures());
+    Ok(if damaged_hosts == 0 { code } else { Exit::Damaged })
+}
+
+fn zipped(export: Export, stream: Stream, path: &Path) -> Result<Trace> {
+    let mut out = GzEncoder::new(stream, Compression::new(2));
+    let trace = export.write(&mut out, path)?;
+    out.finish().map(|_| trace).map_err(|cause| Error::file("write", path, cause))
+}
+
+/// Says what a merged file holds and lacks, and whether it is undamaged.
+fn tell_of(host: &HostTrace, export: &Export) -> bool {
+    let name = host.path.display();
+    message::note(format_args!("merging {} from {name}", count(host.events(), "event")));
+    match (host.covered_ns(), &export.captured_ns) {
+        (None, _) => message::warning(format_args!("{name} has no event")),
+        (_, None) => message::warning(format_args!(
+            "the captures have no pair of clocks, so they and {name} both start at 0"
+        )),
+        (Some(own), Some(captured)) => {
+            let distances = [
+                (captured.start() - own.end(), "ends", "before"),
+                (own.start() - captured.end(), "starts", "after"),
+            ];
+            for (distance, verb, side) in
+                distances.into_iter().filter(|(distance, ..)| *distance > 0)
+            {
+                let distance = Nanoseconds(distance.try_into().unwrap_or(u64::MAX));
+                message::warning(format_args!(
+                    "{name} does not overlap the captures in time: it {verb} {distance} {side} them"
+                ));
+            }
+        }
+    }
+    if host.is_cut {
+        message::warning(format_args!("{name} is cut short; all before the cut is merged"));
+    }
+    if host.bad_lines > 0 {
+        let lines = count(host.bad_lines, "line");
+        message::failure(format_args!(
+            "{name} has {lines} with no event, from line {}; the others are merged",
+            host.first_bad_line
+        ));
+    }
+    host.damage.iter().for_each(|cause| {
+        message::failure(format_args!("{name} is damaged ({cause}); all before that is merged"))
+    });
+    host.bad_lines == 0 && host.damage.is_none()
+}

@@ -1,0 +1,23 @@
+//! `dpa-trace report`.
+
+mod sections;
+
+use dpa_trace::Result;
+use dpa_trace::analysis::Report;
+
+use self::sections::Sections;
+use crate::args::ReportArgs;
+use crate::reading::{Reading, summary};
+use crate::terminal::{Exit, print};
+
+pub fn run(args: &ReportArgs) -> Result<Exit> {
+    let (report, trace) = Report::of(&mut Reading::new(&args.captures, args.images.finder()))?;
+    let sections = Sections {
+        report: &report,
+        top: args.top.into(),
+        several_sources: trace.sources().len() > 1,
+    };
+    if args.json { print::json(&report) } else { print::text(&sections.all()) }?;
+    summary::doubts(&trace);
+    Ok(summary::files(trace.captures()))
+}

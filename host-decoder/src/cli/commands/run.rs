@@ -1,0 +1,157 @@
+//! `dpa-trace run`.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use dpa_trace::capture::{EndReason, Source};
+use dpa_trace::device::{
+    Board, Device, Ending, Launch, Layout, Registration, Running, StubListener,
+};
+use dpa_trace::image::{Finder, Image, VerifiedImage};
+use dpa_trace::{Error, ErrorKind, Result};
+
+use crate::args::RunArgs;
+use crate::recording::keep_in_store;
+use crate::recording::pipeline::{Pipeline, Plan};
+use crate::terminal::interrupt::Interrupt;
+use crate::terminal::{Exit, message};
+
+const LOOK_AGAIN: Duration = Duration::from_millis(2);
+/// The longest that a `capture --on-boot` may take to attach.
+const HOLD_FOR_WAITER: Duration = Duration::from_secs(10);
+
+pub fn run(args: &RunArgs) -> Result<Exit> {
+    let plan = Plan::new(&args.output, args.output_file.as_deref(), !args.quiet)?;
+    let image = Arc::new(Image::open(&args.image)?);
+    let launch = launch(args, &image)?;
+    plan.check(&[image.path()])?;
+    keep_in_store(&image);
+
+    let interrupt = Interrupt::catch();
+    let stub =
+        (launch.board == Board::Qemu).then(|| StubListener::bind(args.gdb_port)).transpose()?;
+    // Declared first, so that it outlives the device: others read its going as the device's end.
+    let registration;
+    let mut device = launch.start_with(stub.as_ref())?;
+    registration = Registration::new(args.name.as_deref(), &launch, &device, stub)?;
+    device.boot(|| interrupt.is_raised())?;
+    let listing = registration.listing();
+
+    let checked = Arc::clone(&image);
+    let accept = move |source: &mut Source| {
+        VerifiedImage::new(Arc::clone(&checked), source, "the device").map(drop)
+    };
+    plan.check_limit(&mut device, listing.into())?;
+    let pipeline = (!args.no_capture)
+        .then(|| plan.start(listing.into(), Finder::only(image), accept, &interrupt))
+        .transpose()?;
+    if !args.quiet {
+        if let Some(port) = listing.gdb_port {
+            message::note(format_args!("its GDB stub is gdb:127.0.0.1:{port}"));
+        }
+        if args.no_capture || args.hold.is_some() {
+            message::note(format_args!(
+                "attach with `dpa-trace capture --device {} --output-file FILE`",
+                listing.name
+            ));
+        }
+    }
+    wait_for_readers(args, &mut device, &registration, &interrupt);
+    interrupt.limit(args.duration);
+    device.release();
+    match pipeline {
+        Some(mut pipeline) => {
+            let drained = receive(&mut pipeline, &mut device, &interrupt);
+            if drained.as_ref().is_ok_and(|&reason| reason == EndReason::Limit) {
+                message::note("stopped, since a file has reached its limit");
+            }
+            device.stop();
+            pipeline.finish(drained)?;
+        }
+        None => keep_ring(&mut device, &interrupt),
+    }
+
+    if device.ending() != Some(Ending::Failed) {
+        return Ok(Exit::Done);
+    }
+    match device.death() {
+        Some(status) => message::failure(format_args!("the device's process died, with {status}")),
+        None => message::failure("the kernel panicked or trapped"),
+    }
+    if let Some(path) = args.output_file.as_ref().filter(|_| args.quiet) {
+        message::help(format_args!(
+            "`dpa-trace decode {} --class fault` shows where",
+            message::word(path)
+        ));
+    }
+    Ok(Exit::Found)
+}
+
+fn launch(args: &RunArgs, image: &Image) -> Result<Launch> {
+    if !args.no_capture {
+        image.require_sites()?;
+    }
+    let mut launch =
+        Launch::new(image.board()?, &args.image, Layout::share(args.lanes, args.ring_size)?);
+    if args.count_instructions && launch.board != Board::Qemu {
+        return Err(Error::new(
+            ErrorKind::Usage,
+            "--count-instructions needs an RV64 image, which runs under QEMU",
+        ));
+    }
+    (launch.image_hash, launch.elf_sha256) = (Some(image.hash()), Some(image.elf_sha256()));
+    launch.settings = args.settings.wish().apply(launch.settings);
+    launch.arg = args.arg;
+    launch.count_instructions = args.count_instructions;
+    Ok(launch)
+}
+
+/// Keeps the ring, also after the kernel's end, until it is time to stop.
+fn keep_ring(device: &mut Running, interrupt: &Interrupt) {
+    loop {
+        let stopping = interrupt.reason().is_some();
+        if stopping {
+            device.stop();
+        }
+        if device.ending().is_some() && stopping {
+            return;
+        }
+        std::thread::sleep(LOOK_AGAIN);
+    }
+}
+
+/// Holds the start for `--hold`, and for each `capture --on-boot` that waits for this device.
+fn wait_for_readers(
+    args: &RunArgs,
+    device: &mut Running,
+    registration: &Registration,
+    interrupt: &Interrupt,
+) {
+    let start = Instant::now();
+    while device.ending().is_none() && !interrupt.is_raised() {
+        let is_held = args.hold.is_some_and(|hold| start.elapsed() < hold) && !device.has_reader();
+        if !(is_held || (start.elapsed() < HOLD_FOR_WAITER && registration.is_awaited())) {
+            break;
+        }
+        std::thread::sleep(LOOK_AGAIN);
+    }
+    if args.hold.is_some() && !device.has_reader() && !interrupt.is_raised() {
+        message::warning("no reader attached in time, so the kernel starts without one");
+    }
+}
+
+fn receive(
+    pipeline: &mut Pipeline,
+    device: &mut Running,
+    interrupt: &Interrupt,
+) -> Result<EndReason> {
+    let mut stopped_by = None;
+    pipeline.receive(device, |device| {
+        stopped_by = stopped_by.or(interrupt.reason());
+        if stopped_by.is_some() {
+            device.stop();
+        }
+        let ending = device.ending()?;
+        Some(stopped_by.filter(|_| ending == Ending::Stopped).unwrap_or(ending.into()))
+    })
+}

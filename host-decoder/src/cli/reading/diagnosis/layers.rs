@@ -1,0 +1,310 @@
+//! The layers that are judged by a device's ring or a capture.
+
+use dpa_trace::capture::{self, EndReason, Recording, Source};
+use dpa_trace::decode::{LaneTotals, Trace};
+use dpa_trace::device::{Classes, State};
+use dpa_trace::format::Nanoseconds;
+use dpa_trace::{Error, Topic};
+
+use super::{Case, Verdict};
+use crate::terminal::message::count;
+
+/// A lane with fewer events says nothing of overhead.
+const ENOUGH_EVENTS: u64 = 100;
+/// Tracing is saturated above this share of a lane's time, or of its events lost.
+const MOST_TIME: f64 = 0.25;
+const MOST_LOSS: f64 = 0.1;
+const EARLIER: &str = "mend the layer that failed first";
+
+impl Case<'_> {
+    fn recordings(&self) -> impl Iterator<Item = (&Recording, &Source)> {
+        let recordings = self.captures.iter().flat_map(|capture| capture.recordings());
+        recordings.filter_map(|recording| Some((recording, recording.source.as_ref()?)))
+    }
+
+    fn error_about(&self, topic: Option<Topic>) -> Option<&Error> {
+        self.unread.iter().chain(&self.undecoded).find(|error| error.topic() == topic)
+    }
+
+    fn state(&self) -> Option<State> {
+        self.live.as_ref().map(|&(_, state)| state)
+    }
+}
+
+pub(super) fn binding(case: &Case) -> Verdict {
+    match &case.unread {
+        Some(error) if case.is_device && error.topic().is_none() => {
+            return Verdict::of_error(error, "`dpa-trace list` shows the devices");
+        }
+        Some(_) if case.is_device => return Verdict::passed("the device answers"),
+        Some(_) => {
+            return Verdict::not_checkable(
+                "the capture cannot be read",
+                "see the layers decode and version",
+            );
+        }
+        None => {}
+    }
+    let Some((recording, source)) = case.recordings().last() else {
+        return Verdict::failed(
+            "no ring was found on the device",
+            "attach once the agent is open, or with --on-boot",
+        );
+    };
+    let [name, kind] = [&source.origin.device, &source.origin.device_kind]
+        .map(|text| text.as_deref().unwrap_or("unnamed"));
+    let device =
+        format!("{name} ({kind}), with {}", count(source.boot.layout.lanes.into(), "lane"));
+    match (recording.end_reason, case.state()) {
+        (Some(EndReason::Unreachable | EndReason::Vanished), _) => Verdict::failed(
+            format!("{device}, was lost during the capture"),
+            "find out why its process ended, or its copies failed; an application must close its agent",
+        ),
+        (_, Some(state)) => Verdict::passed(format!("{device}, is {}", state.name())),
+        _ => Verdict::passed(format!("captured from {device}")),
+    }
+}
+
+pub(super) fn instrumentation(case: &Case) -> Verdict {
+    if let Some(error) = case.error_about(Some(Topic::NotInstrumented)) {
+        return Verdict::of_error(error, "");
+    }
+    let Some(traced) = case.trace.and_then(|trace| trace.sources().last()) else {
+        return Verdict::not_checkable("there is no image to look at", EARLIER);
+    };
+    let sites =
+        traced.image.sites().filter(|site| !site.file.is_empty() || site.kind == "log").count()
+            as u64;
+    let has_ended = case.recordings().any(|(recording, _)| {
+        matches!(recording.end_reason, Some(EndReason::Finished | EndReason::Failed))
+    });
+    let evidence = format!("{} has {}", traced.image.path().display(), count(sites, "site"));
+    if sites == 0 {
+        Verdict::failed(evidence, "record something: start with kernel_enter! or DPA_TRACE_KERNEL")
+    } else if traced.source.boot.site_table.is_none() && has_ended {
+        Verdict::failed(
+            format!("{evidence}, but no thread ever attached to the ring"),
+            "pass the ring's address to the kernel, and claim a lane from it",
+        )
+    } else {
+        Verdict::passed(evidence)
+    }
+}
+
+pub(super) fn window(case: &Case) -> Verdict {
+    let Some(trace) = case.trace.filter(|trace| !trace.sources().is_empty()) else {
+        return Verdict::not_checkable("no event could be decoded", EARLIER);
+    };
+    let totals = trace.totals();
+    let (events, emitted) = (
+        LaneTotals::sum(&totals, |lane| lane.events),
+        LaneTotals::sum(&totals, |lane| lane.emitted),
+    );
+    if emitted == 0 {
+        return why_empty(case, trace);
+    }
+    let of_all =
+        |lost: u64| format!("{} of {}", indicatif::HumanCount(lost), count(emitted, "event"));
+    let [early, dropped, evicted] = [
+        |lane: &LaneTotals| lane.lost_before_start,
+        |lane: &LaneTotals| lane.dropped,
+        |lane: &LaneTotals| lane.evicted,
+    ]
+    .map(|part| LaneTotals::sum(&totals, part));
+    let is_full =
+        case.recordings().any(|(recording, _)| recording.end_reason == Some(EndReason::Limit));
+    // A device that has run for long has overwritten most of its events, and that is no fault.
+    if early > events && !case.is_device {
+        let evidence =
+            format!("{} were overwritten before the capture first read their lane", of_all(early));
+        Verdict::failed(
+            evidence,
+            "give the ring more bytes; or, if the capture attached late, use --on-boot",
+        )
+    } else if dropped > events {
+        Verdict::failed(
+            format!("{} came after their lane had stopped", of_all(dropped)),
+            "use --policy wrap, or give the ring more bytes",
+        )
+    } else if is_full && emitted / 2 > events {
+        Verdict::failed(
+            format!("only {} fit the file's limit", of_all(events)),
+            "raise the limit, or set file_size_limit_policy to 1",
+        )
+    } else if !case.captures.iter().all(capture::Capture::is_complete) {
+        Verdict::failed(
+            format!("the capture lacks its end, after {}", count(events, "event")),
+            "copy the file again, or end the capture with Ctrl-C and not with a kill",
+        )
+    } else {
+        let masks = case
+            .recordings()
+            .flat_map(|(recording, _)| &recording.settings)
+            .map(|settings| settings.classes);
+        let mask = masks
+            .filter(|&classes| classes != Classes::TRACE)
+            .last()
+            .map(|classes| format!("it recorded only {classes}"));
+        let last = totals.iter().filter_map(|lane| lane.last_time_ns).max().unwrap_or(0);
+        let evicted = (evicted > 0)
+            .then(|| format!("{} were evicted to keep to the file's limit", of_all(evicted)));
+        Verdict::passed(format!("{} are in it, the last at {}", of_all(events), Nanoseconds(last)))
+            .and(evicted.into_iter().chain(mask))
+    }
+}
+
+fn why_empty(case: &Case, trace: &Trace) -> Verdict {
+    let failed_claims = trace.failed_claims();
+    let masking = trace.sources().iter().find_map(|traced| {
+        let settings = trace.recording(traced).settings.last()?;
+        let own = || traced.image.sites().filter(|site| !site.file.is_empty());
+        (own().next().is_some() && own().all(|site| !site.is_in(settings.classes)))
+            .then_some(settings.classes)
+    });
+    let is_held =
+        case.recordings().any(|(recording, _)| recording.counts.lanes.iter().any(|lane| lane.held));
+    if let Some(classes) = masking {
+        Verdict::failed(
+            format!("no event: the device records {classes}, and the image has no site there"),
+            "capture with --mode TRACE",
+        )
+    } else if failed_claims > 0 {
+        Verdict::failed(
+            format!("no event: {} found no free lane", count(failed_claims, "activation")),
+            "give the ring more lanes, and release each at its exit",
+        )
+    } else if is_held {
+        Verdict::failed(
+            "no event: threads hold lanes, but have published nothing",
+            "capture with --eager, or flush the lane in a long stretch",
+        )
+    } else {
+        Verdict::failed(
+            "no event: no kernel recorded any while the ring was read",
+            "launch the kernel during the capture, or capture with --on-boot and for longer",
+        )
+    }
+}
+
+pub(super) fn decode(case: &Case) -> Verdict {
+    if let Some(error) = case.error_about(None).filter(|_| !case.is_device || case.unread.is_none())
+    {
+        return Verdict::of_error(error, "give a capture that `dpa-trace run` or `capture` wrote");
+    }
+    let Some(trace) = case.trace.filter(|trace| !trace.sources().is_empty()) else {
+        return Verdict::not_checkable("there is nothing to decode", EARLIER);
+    };
+    let totals = trace.totals();
+    let (events, uncertain) = (
+        LaneTotals::sum(&totals, |lane| lane.events),
+        LaneTotals::sum(&totals, |lane| lane.uncertain),
+    );
+    let damage: Vec<_> = case.captures.iter().flat_map(|capture| capture.damage()).collect();
+    let missing: u64 = case.captures.iter().map(|capture| capture.missing_segments()).sum();
+    let has_hashes = case.recordings().all(|(_, source)| source.boot.image_hash.is_some());
+    if let Some(first) = damage.first() {
+        let evidence = format!(
+            "{} damaged, the first at byte {}",
+            count(damage.len() as u64, "range"),
+            first.start
+        );
+        Verdict::failed(
+            evidence,
+            "copy the file again; if it was damaged when written, look for a stray store into the ring",
+        )
+    } else if missing > 0 {
+        Verdict::failed(
+            format!("it lacks {}", count(missing, "older segment")),
+            "copy the files FILE.seg-N with it",
+        )
+    } else if events >= ENOUGH_EVENTS && uncertain > events / 2 {
+        Verdict::failed(
+            format!("the times of {} are uncertain", count(uncertain, "event")),
+            "check the cycle_hz and timer_hz that the agent was given",
+        )
+    } else {
+        let check = if has_hashes { "by its hash" } else { "by its site table only" };
+        Verdict::passed(format!("the image matches {check}, and {} decode", count(events, "event")))
+    }
+}
+
+/// The nanoseconds that recording an event is taken to cost. The first two are round figures for a flood.
+fn nominal_cost_ns(source: &Source) -> (u64, &'static str) {
+    match source.origin.device_kind.as_deref() {
+        Some("native") => (20, "as on a native device"),
+        Some("qemu") => (150, "as under QEMU"),
+        _ => {
+            ((200_000_000_000 / source.boot.cycle_hz.max(1)).max(1), "200 cycles, which is a guess")
+        }
+    }
+}
+
+pub(super) fn overhead(case: &Case) -> Verdict {
+    let Some(trace) = case.trace else {
+        return Verdict::not_checkable("no event could be decoded", EARLIER);
+    };
+    let totals = trace.totals();
+    let share = |lane: &LaneTotals| {
+        let (nominal, basis) = nominal_cost_ns(&trace.sources()[lane.source].source);
+        // An event cannot cost more than the time between two.
+        let cost = nominal.min(lane.least_step_ns?);
+        let time = lane
+            .last_time_ns?
+            .checked_sub(lane.first_time_ns?)
+            .filter(|_| lane.events >= ENOUGH_EVENTS)?;
+        let basis = if cost < nominal { "the shortest time between two" } else { basis };
+        Some((
+            ((lane.events + lane.outrun) as f64 * cost as f64 / time.max(1) as f64).min(1.0),
+            lane.lane,
+            cost,
+            basis,
+        ))
+    };
+    let mut shares: Vec<_> = totals.iter().filter_map(share).collect();
+    shares.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let (events, outrun) = (
+        LaneTotals::sum(&totals, |lane| lane.events),
+        LaneTotals::sum(&totals, |lane| lane.outrun),
+    );
+    let estimate = shares.first().map(|&(_, _, cost, basis)| {
+        let listed = shares
+            .iter()
+            .take(8)
+            .map(|(share, lane, ..)| format!("lane {lane} {:.1}%", 100.0 * share));
+        let others = if shares.len() > 8 { ", the others less" } else { "" };
+        format!(
+            "estimated time spent on tracing: {}{others}; at {cost} ns an event, {basis}",
+            listed.collect::<Vec<_>>().join(", ")
+        )
+    });
+    let next_step = "mask the noisiest class with --classes, or use --mode CRIT";
+    if outrun as f64 > MOST_LOSS * (events as f64 + outrun as f64) {
+        let evidence =
+            format!("the lanes outran the reader, and {} were overwritten", count(outrun, "event"));
+        return Verdict::failed(evidence, format!("give the ring more bytes, or {next_step}"))
+            .and(estimate);
+    }
+    match estimate {
+        Some(estimate) if shares[0].0 > MOST_TIME => Verdict::failed(estimate, next_step),
+        Some(estimate) => Verdict::passed(estimate),
+        None if events == 0 => Verdict::not_checkable("there is no event", EARLIER),
+        None => Verdict::passed(format!("no lane has {ENOUGH_EVENTS} events")),
+    }
+}
+
+pub(super) fn version(case: &Case) -> Verdict {
+    if let Some(error) = case.error_about(Some(Topic::Version)) {
+        return Verdict::of_error(
+            error,
+            "use a dpa-trace that is at least as new as the runtime and the agent",
+        );
+    }
+    let Some((_, source)) = case.recordings().last() else {
+        return Verdict::not_checkable("no ring could be read", EARLIER);
+    };
+    let (ring, by) = (source.boot.ring_version, &source.tool_version);
+    Verdict::passed(format!(
+        "ring format {ring}, capture format {}, captured by dpa-trace {by}",
+        capture::VERSION
+    ))
+}

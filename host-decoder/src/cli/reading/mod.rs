@@ -1,0 +1,69 @@
+//! Opens the captures that a command is given. Its parts print their items, and what to make of them.
+
+pub mod diagnosis;
+pub mod printer;
+pub mod summary;
+
+use std::path::PathBuf;
+
+use dpa_trace::Result;
+use dpa_trace::analysis::Input;
+use dpa_trace::capture::{Capture, Segments};
+use dpa_trace::decode::{Filter, Trace};
+use dpa_trace::image::Finder;
+
+use crate::terminal::message;
+use crate::terminal::progress::Progress;
+
+pub struct Reading<'a> {
+    paths: &'a [PathBuf],
+    finder: Finder,
+    progress: Option<Progress>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(paths: &'a [PathBuf], finder: Finder) -> Self {
+        Self { paths, finder, progress: None }
+    }
+}
+
+impl Input for Reading<'_> {
+    fn open(&mut self) -> Result<Trace> {
+        let captures = open_all(self.paths)?;
+        self.progress = Some(Progress::of_bytes(captures.iter().map(Capture::length).sum()));
+        Trace::open(captures, self.finder.clone())
+    }
+
+    fn progress(&mut self, bytes: u64) {
+        self.progress.iter().for_each(|progress| progress.set(bytes));
+    }
+}
+
+/// `FILE*` also names the older segments, which `FILE` already stands for.
+pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Capture>> {
+    let is_own =
+        |path: &&PathBuf| Segments::owner(path).is_none_or(|owner| !paths.contains(&owner));
+    paths.iter().filter(is_own).map(|path| Capture::open(path)).collect()
+}
+
+/// A misspelt name would otherwise look like a kernel that never got there.
+pub fn warn_of_empty_filter(filter: &Filter, trace: &Trace) {
+    let sites = || {
+        trace
+            .sources()
+            .iter()
+            .flat_map(|source| source.image.sites())
+            .filter(|site| site.records_events())
+    };
+    let lanes = trace.sources().iter().map(|source| source.source.boot.layout.lanes).max();
+    let Some(lanes) = lanes else { return };
+    if !(0..lanes).any(|lane| filter.keeps_lane(lane)) {
+        message::warning(format_args!("no lane matches --lane: the last is {}", lanes - 1));
+    }
+    // A name may also be that of a mark, which no site knows of.
+    let marked = trace.sources().iter().any(|source| trace.recording(source).has_marks());
+    if !marked && !sites().any(|site| filter.keeps_site(site)) {
+        message::warning("no site in the image matches --class and --name");
+        message::help(format_args!("its names are: {}", message::names(sites())));
+    }
+}

@@ -1,0 +1,181 @@
+//! What is said on stderr after a trace: its totals, and all that a reader should distrust.
+
+use dpa_trace::capture::{Capture, Counts};
+use dpa_trace::decode::{LaneTotals, Trace};
+use dpa_trace::drain::Session;
+use dpa_trace::format::Nanoseconds;
+
+use super::diagnosis;
+use crate::terminal::Exit;
+use crate::terminal::message::{self, count};
+
+/// The most lanes or byte ranges listed one by one.
+const MAX_LISTED: usize = 8;
+
+/// Call it once the trace is read to its end.
+pub fn totals(trace: &Trace) {
+    let totals = trace.totals();
+    let (events, lost) =
+        (LaneTotals::sum(&totals, |lane| lane.events), LaneTotals::sum(&totals, |lane| lane.lost));
+    let bound = match trace.time_error_ns().filter(|_| events > 0) {
+        Some(error) => format!("; times within ±{}", Nanoseconds(error)),
+        None => String::new(),
+    };
+    let but = match LaneTotals::sum(&totals, |lane| lane.uncertain) {
+        0 => String::new(),
+        uncertain => format!("; {} marked uncertain", count(uncertain, "time")),
+    };
+    let lanes = count(totals.len() as u64, "lane");
+    message::note(format_args!(
+        "{} on {lanes}, {} lost{bound}{but}",
+        count(events, "event"),
+        indicatif::HumanCount(lost)
+    ));
+    warnings(trace, &totals);
+}
+
+pub fn warnings(trace: &Trace, totals: &[LaneTotals]) {
+    let unseen = LaneTotals::sum(totals, |lane| lane.faults.saturating_sub(lane.fault_events));
+    if unseen > 0 {
+        let faults = count(unseen, "fault");
+        message::warning(format_args!("the trace lacks {faults} that the device counted"));
+    }
+    let notes = totals.iter().filter_map(|lane| unfinished(trace, lane));
+    list(notes.collect(), "lane", message::warning);
+    doubts(trace);
+}
+
+/// The warnings that bear on any use of a trace.
+pub fn doubts(trace: &Trace) {
+    let boots = std::collections::HashSet::<_>::from_iter(trace.sources().iter().map(|traced| {
+        (
+            traced.source.boot.id,
+            traced.image.hash(),
+            &traced.source.origin.host,
+            traced.source.origin.process,
+        )
+    }));
+    if boots.len() < trace.sources().len() {
+        message::warning(
+            "several captures are of one boot, as the parts of a split are; they count as separate devices, and nothing is paired across them",
+        );
+    }
+    for traced in trace.sources() {
+        device_counts(&trace.recording(traced).counts);
+        if traced.source.redaction.is_some() {
+            message::note(format_args!(
+                "{} is redacted",
+                trace.captures()[traced.capture].name().display()
+            ));
+        }
+        if traced.image.is_guess() {
+            message::warning(
+                "several images in the file have this site table, so backtraces and logs may be another's",
+            );
+            message::help(
+                "give the agent the bytes of the image that runs, and the ring has its hash",
+            );
+        } else if traced.source.boot.image_hash.is_none() {
+            message::warning(
+                "no loader wrote an image hash into this ring, so only the site table was checked",
+            );
+        }
+    }
+    if trace.time_error_ns().is_none() {
+        message::warning(
+            "a source has no pair of clocks, so it starts at 0: compare times only within a source",
+        );
+    }
+    diagnosis::unasked(trace);
+}
+
+/// What a lane was doing when the capture ended, which is the first question about a hang.
+fn unfinished(trace: &Trace, lane: &LaneTotals) -> Option<String> {
+    let source = &trace.sources()[lane.source];
+    let open: Vec<_> = lane.open.iter().filter_map(|&site| source.site(site)).collect();
+    let names: Vec<_> = open.iter().map(|site| site.name.as_str()).collect();
+    // A handle may be dropped with its kernel open, which is no hang.
+    let ends = if lane.exact && lane.faults == 0 { "was released" } else { "ends" };
+    let inside = open
+        .last()
+        .map(|site| format!("{ends} inside {} at {}:{}", names.join(" > "), site.file, site.line));
+    let recording = trace.recording(source);
+    let held = recording.counts.lanes.get(lane.lane as usize).is_some_and(|counts| counts.held);
+    let inexact = (recording.end_reason.is_some() && held).then(|| {
+        format!("was still in use, having emitted at least {}", count(lane.emitted, "event"))
+    });
+    let parts: Vec<_> = inside.into_iter().chain(inexact).collect();
+    let prefix =
+        if trace.sources().len() > 1 { format!("{}:", lane.source) } else { String::new() };
+    (!parts.is_empty()).then(|| format!("lane {prefix}{} {}", lane.lane, parts.join(", and ")))
+}
+
+/// Says what can be told of a capture without decoding it.
+pub fn session(session: &Session) {
+    if session.missed_chunks() > 0 {
+        let chunks = count(session.missed_chunks(), "chunk");
+        message::warning(format_args!(
+            "lost {chunks} that the device overwrote first; `dpa-trace info` counts the events"
+        ));
+    }
+    if let dropped @ 1.. = session.counts().dropped() {
+        message::warning(format_args!("lost {} after lanes had stopped", count(dropped, "event")));
+    }
+    device_counts(session.counts());
+}
+
+fn device_counts(counts: &Counts) {
+    if counts.failed_claims > 0 {
+        let activations = count(counts.failed_claims, "activation");
+        message::warning(format_args!("{activations} found no free lane, and recorded nothing"));
+    }
+    if counts.laneless_faults > 0 {
+        let faults = count(counts.laneless_faults, "fault");
+        message::warning(format_args!(
+            "{faults} found no free lane, so the trace does not say where"
+        ));
+    }
+    if counts.frozen {
+        message::warning("a fault froze the ring");
+    }
+}
+
+/// Reports damage and missing ends, and gives the exit code that they call for.
+pub fn files(captures: &[Capture]) -> Exit {
+    let mut code = Exit::Done;
+    for capture in captures {
+        let name = capture.name().display();
+        let ranges = capture
+            .damage()
+            .into_iter()
+            .map(|range| format!("{name} is damaged in bytes {}..{}", range.start, range.end));
+        list(ranges.collect(), "range", message::failure);
+        if let missing @ 1.. = capture.missing_segments() {
+            message::warning(format_args!(
+                "{name} lacks {}, whose events count as evicted",
+                count(missing, "older segment")
+            ));
+            message::help("give the newest file, and keep its files FILE.seg-N beside it");
+        }
+        if !capture.damage().is_empty() {
+            message::help("all that is intact was read; events in the damaged bytes count as lost");
+            code = Exit::Damaged;
+        } else if !capture.is_complete() {
+            message::warning(format_args!(
+                "{name} lacks its end: it was cut short, or is still being written"
+            ));
+        }
+    }
+    code
+}
+
+fn list(lines: Vec<String>, noun: &str, say: impl Fn(String)) {
+    let others = lines.len().saturating_sub(MAX_LISTED) as u64;
+    lines.into_iter().take(MAX_LISTED).for_each(&say);
+    if others > 0 {
+        say(format!(
+            "and {}: `dpa-trace info --json` lists them all",
+            count(others, &format!("more {noun}"))
+        ));
+    }
+}

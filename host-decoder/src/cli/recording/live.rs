@@ -1,0 +1,123 @@
+//! Decodes a capture while it is being written: the printer, and the log writer.
+//!
+//! Each reads the file, on a thread of its own, so neither can cost the capture an event.
+
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+use dpa_trace::capture::Capture;
+use dpa_trace::config::Thread;
+use dpa_trace::decode::{Filter, Trace};
+use dpa_trace::image::Finder;
+use dpa_trace::{Error, ErrorKind, Result};
+
+use super::schedule;
+use crate::args::Format;
+use crate::reading::printer::{Printer, Sink};
+use crate::terminal::print::Reader;
+
+/// Lanes publish at different times, so the newest events are held back to print them in order.
+const HOLD_BACK_NS: u64 = 200_000_000;
+const POLL: Duration = Duration::from_millis(25);
+/// How long printing may go on after Ctrl-C.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// How far printing came.
+pub enum Printed {
+    All(Box<Trace>),
+    /// Nobody reads stdout any more, or the log is full.
+    UntilClosed,
+    /// The user would not wait for the rest.
+    UntilInterrupt,
+}
+
+pub struct Live {
+    /// Dropped when the capture is complete.
+    growing: Option<Sender<()>>,
+    outcome: Receiver<Result<Printed>>,
+}
+
+pub struct Follower {
+    pub capture: Capture,
+    pub finder: Finder,
+    pub format: Format,
+    pub sink: Sink,
+}
+
+impl Live {
+    /// `ended` is told how it went, as soon as that is known.
+    pub fn start(
+        name: &str,
+        wanted: Thread,
+        follower: Follower,
+        ended: impl FnOnce(&Result<Printed>) + Send + 'static,
+    ) -> Result<Self> {
+        let (growing, complete) = mpsc::channel();
+        let (report, outcome) = mpsc::channel();
+        let started = schedule::builder(name).spawn(move || {
+            schedule::apply(wanted);
+            let printed = follower.follow(&complete);
+            ended(&printed);
+            // The receiver is gone only if the process is about to end.
+            let _ = report.send(printed);
+        });
+        started.map_err(|cause| {
+            Error::new(ErrorKind::File, format!("cannot start the {name} thread: {cause}"))
+        })?;
+        Ok(Self { growing: Some(growing), outcome })
+    }
+
+    /// Says that the capture is complete.
+    pub fn complete(&mut self) {
+        self.growing = None;
+    }
+
+    /// Waits for the rest to be printed, but not for long once the user is `impatient`.
+    pub fn finish(mut self, impatient: impl Fn() -> bool) -> Result<Printed> {
+        self.complete();
+        let mut interrupted = None;
+        loop {
+            match self.outcome.recv_timeout(POLL) {
+                Ok(outcome) => return outcome,
+                Err(RecvTimeoutError::Disconnected) => panic!("a printing thread panicked"),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            // The thread may be blocked on a full pipe, so it is left behind and not joined.
+            if impatient() && interrupted.get_or_insert_with(Instant::now).elapsed() > PATIENCE {
+                return Ok(Printed::UntilInterrupt);
+            }
+        }
+    }
+}
+
+impl Follower {
+    fn follow(self, complete: &Receiver<()>) -> Result<Printed> {
+        let mut trace = Trace::follow(self.capture, self.finder)?;
+        let (mut sink, mut printer) = (Some(self.sink), None);
+        loop {
+            let growing = complete.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout);
+            // Taken before the file is read, so that all up to it is in what was read.
+            let now = trace.now_ns();
+            trace.close_what_is_read();
+            trace.refresh(growing)?;
+            let paired = trace.now_ns().is_some();
+            let until = if growing && paired {
+                now.unwrap_or(0).saturating_sub(HOLD_BACK_NS)
+            } else {
+                u64::MAX
+            };
+            // The columns' widths depend on the image.
+            if let Some(sink) = sink.take_if(|_| !trace.sources().is_empty()) {
+                printer = Some(Printer::new(self.format, Filter::default(), &trace, sink));
+            }
+            if let Some(printer) = &mut printer
+                && printer.print(&mut trace, until)? == Reader::Gone
+            {
+                return Ok(Printed::UntilClosed);
+            }
+            if !growing {
+                return Ok(Printed::All(Box::new(trace)));
+            }
+        }
+    }
+}

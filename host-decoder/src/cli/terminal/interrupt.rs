@@ -1,0 +1,92 @@
+//! Turns Ctrl-C, SIGTERM and SIGHUP into a flag, so that every way out is the orderly one.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::{Duration, Instant};
+
+use dpa_trace::capture::EndReason;
+use dpa_trace::device::Patience;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::message;
+
+const SILENCE: Duration = Duration::from_secs(2);
+
+/// Says when to stop: on a signal, on request, or once a duration has passed.
+#[derive(Clone, Debug, Default)]
+pub struct Interrupt {
+    signalled: Arc<AtomicBool>,
+    raised: Arc<OnceLock<EndReason>>,
+    deadline: Arc<Mutex<Option<Instant>>>,
+}
+
+fn flag_of_signals() -> Arc<AtomicBool> {
+    let flag = Arc::default();
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        // This fails only for signals that cannot be caught.
+        let _ = signal_hook::flag::register(signal, Arc::clone(&flag));
+    }
+    flag
+}
+
+/// An output that takes nothing, such as a stalled pipe, holds up the orderly way out.
+pub fn end_at_third_signal() {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    for signal in [SIGINT, SIGTERM] {
+        let handler = move || {
+            if COUNT.fetch_add(1, Ordering::Relaxed) >= 2 {
+                let _ = signal_hook::low_level::emulate_default_handler(signal);
+            }
+        };
+        // SAFETY: the handler uses only an atomic, and a function that is made for handlers.
+        let _ = unsafe { signal_hook::low_level::register(signal, handler) };
+    }
+}
+
+impl Interrupt {
+    pub fn catch() -> Self {
+        Self { signalled: flag_of_signals(), ..Self::default() }
+    }
+
+    /// Says whether a signal has come since this call.
+    pub fn next_signal(&self) -> impl Fn() -> bool + use<> {
+        let flag = flag_of_signals();
+        move || flag.load(Ordering::Relaxed)
+    }
+
+    /// Starts the clock, or starts it again.
+    pub fn limit(&self, duration: Option<Duration>) {
+        if let Ok(mut deadline) = self.deadline.lock() {
+            *deadline = duration.and_then(|duration| Instant::now().checked_add(duration));
+        }
+    }
+
+    /// Waits for a silent device for good, but once it is time to stop, only for its last answers.
+    pub fn patience(&self) -> Patience {
+        let (interrupt, warned) = (self.clone(), AtomicBool::new(false));
+        Arc::new(move |silence| {
+            if silence > SILENCE && !warned.swap(true, Ordering::Relaxed) {
+                message::note("waiting for the device to answer");
+            }
+            silence <= SILENCE || interrupt.reason().is_none()
+        })
+    }
+
+    pub fn raise(&self, reason: EndReason) {
+        self.raised.get_or_init(|| reason);
+    }
+
+    /// Whether the user wants to stop, and not just a limit.
+    pub fn is_raised(&self) -> bool {
+        self.signalled.load(Ordering::Relaxed) || self.raised.get() == Some(&EndReason::Interrupted)
+    }
+
+    pub fn reason(&self) -> Option<EndReason> {
+        let late = self
+            .deadline
+            .lock()
+            .is_ok_and(|deadline| deadline.is_some_and(|at| Instant::now() >= at));
+        let interrupted = self.is_raised().then_some(EndReason::Interrupted);
+        self.raised.get().copied().or(interrupted).or(late.then_some(EndReason::Duration))
+    }
+}
