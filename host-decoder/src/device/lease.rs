@@ -129,6 +129,7 @@ fn update(
             .create(true)
             .truncate(false)
             .mode(0o600)
+            .custom_flags(libc::O_NOFOLLOW)
             .open(&path)?;
         file.lock().map(|()| file)
     };

@@ -43,6 +43,7 @@ pub enum Phase {
 
 impl Phase {
     /// The `kind` of such a mark in JSON.
+    #[doc(hidden)]
     pub fn kind(self) -> &'static str {
         match self {
             Self::Instant => "mark",

@@ -15,6 +15,7 @@ const RATES: RangeInclusive<u64> = 1_000..=1_000_000_000_000;
 
 /// The shape of a ring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Layout {
     /// The number of lanes.
     pub lanes: u32,
@@ -66,8 +67,16 @@ impl Layout {
         self.geometry().size()
     }
 
-    pub(crate) fn geometry(self) -> Geometry {
+    #[doc(hidden)]
+    pub fn geometry(self) -> Geometry {
         Geometry { lanes: self.lanes, chunks: self.chunks, chunk_size: self.chunk_size }
+    }
+}
+
+#[doc(hidden)]
+impl From<Geometry> for Layout {
+    fn from(Geometry { lanes, chunks, chunk_size }: Geometry) -> Self {
+        Self { lanes, chunks, chunk_size }
     }
 }
 
@@ -183,11 +192,7 @@ impl Boot {
         let boot = Self {
             ring_version: header.version,
             id,
-            layout: Layout {
-                lanes: header.lanes,
-                chunks: header.chunks,
-                chunk_size: header.chunk_size,
-            },
+            layout: header.geometry().into(),
             timer_hz: header.timer_hz,
             cycle_hz: measured.unwrap_or(header.cycle_hz),
             timer_origin: startup.map_or(0, |startup| startup.timer),

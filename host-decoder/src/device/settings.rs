@@ -15,6 +15,12 @@ use crate::Result;
 ///
 /// It parses from a list such as `kernel,sync,user2`, where `user` stands for all its categories.
 /// A list whose first name has a minus, such as `-user2`, starts from all classes.
+///
+/// ```
+/// use dpa_trace::device::Classes;
+///
+/// assert_eq!("fault,kernel,sync".parse(), Ok(Classes::CRIT));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Classes(pub(crate) u32);
 

@@ -124,9 +124,10 @@ impl Device for SharedMemory {
         let launch = self.launch();
         let error_ns =
             Some(launch.paired_error.load(Ordering::Acquire)).filter(|&error| error != 0)?;
-        let before = monotonic_ns();
-        let unix_ns = unix_ns();
-        let window = monotonic_ns() - before;
+        // The quickest of several, since any one may be interrupted.
+        let readings = [(); 4].map(|()| (monotonic_ns(), unix_ns(), monotonic_ns()));
+        let (before, unix_ns, after) = readings.into_iter().min_by_key(|read| read.2 - read.0)?;
+        let window = after - before;
         let elapsed = before.saturating_sub(launch.paired_monotonic.load(Ordering::Relaxed));
         let ticks = u128::from(elapsed) * u128::from(timer_hz) / 1_000_000_000;
         let timer = launch.paired_timer.load(Ordering::Relaxed).wrapping_add(ticks as u64);

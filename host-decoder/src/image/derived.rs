@@ -8,10 +8,9 @@ use std::sync::Arc;
 
 use dpa_wire::site::{ALIGN, MAX_TABLE};
 
-use super::elf::Elf;
 use super::sites::Sites;
 use super::symbols::Symbols;
-use super::{Encoding, Field, Hint, Site, Strings, variables};
+use super::{Elf, Encoding, Field, Hint, Site, Strings, variables};
 
 /// The id of the first: past any that a table can hold.
 const FIRST: u32 = (MAX_TABLE / ALIGN) as u32;

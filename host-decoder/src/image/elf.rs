@@ -1,26 +1,23 @@
-//! Opens an ELF file, and hashes it.
+//! An image: an ELF executable, with its sites and symbols.
 
 use std::fmt;
-use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use dpa_wire::site;
-use object::read::elf::{ElfFile64, SectionHeader};
+use object::read::elf::SectionHeader;
 use object::{LittleEndian, Object, ObjectSection, ObjectSymbol, elf};
 use sha2::{Digest as _, Sha256};
 
 use super::derived::{Derived, Subject};
+use super::file::{is_in_proportion, read};
+use super::hash::image_hash;
 use super::sites::{self, Site, Sites};
 use super::symbols::{self, Frame, Symbols};
-use super::{embedded, variables};
+use super::{Elf, embedded, variables};
 use crate::device::{Board, Memory};
 use crate::{Digest, Error, ErrorKind, Result, Topic};
-
-pub(super) type Elf<'a> = ElfFile64<'a, LittleEndian>;
-
-const MAX_FILE: u64 = 4 << 30;
 
 /// The processors that the runtime supports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,9 +77,13 @@ impl Image {
     }
 
     /// As [`Self::open_all`], for bytes that errors call `path`. The result is never empty.
+    #[doc(hidden)]
     pub fn parse_all(bytes: Vec<u8>, path: &Path) -> Result<Vec<Self>> {
-        let embedded = embedded::find(&bytes).map(|inner| Self::parse(inner.to_vec(), path));
-        let embedded: Vec<_> = embedded.collect();
+        let embedded = embedded::find(&bytes).map_err(|problem| {
+            Error::new(ErrorKind::Image, format!("{} {problem}", path.display()))
+        })?;
+        let embedded =
+            Vec::from_iter(embedded.into_iter().map(|inner| Self::parse(inner.to_vec(), path)));
         let is_elf = bytes.starts_with(&elf::ELFMAG);
         let outer = if is_elf || !embedded::may_hold_images(&bytes) {
             Self::parse(bytes, path)
@@ -126,6 +127,10 @@ impl Image {
                 ErrorKind::Image,
                 "is an ELF file, but not a linked program".to_owned(),
             ));
+        }
+        if !is_in_proportion(&file) {
+            let problem = "is damaged: its sections and names take over 8 times its bytes";
+            return Err(refuse(ErrorKind::File, problem.to_owned()));
         }
 
         let (mut table, mut sites) = (None, Sites::default());
@@ -323,33 +328,6 @@ impl fmt::Debug for Image {
     }
 }
 
-/// Reads no further than the first bytes of a file that can hold no image.
-fn read(path: &Path) -> Result<Vec<u8>> {
-    let read = || {
-        if !path.metadata()?.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        let mut file = std::fs::File::open(path)?;
-        let mut bytes = Vec::new();
-        file.by_ref().take(8).read_to_end(&mut bytes)?;
-        if embedded::may_hold_images(&bytes) {
-            if file.metadata()?.len() > MAX_FILE {
-                return Err(io::Error::other(
-                    "it is over 4 GiB, which no file with an image may be",
-                ));
-            }
-            file.read_to_end(&mut bytes)?;
-        }
-        Ok(bytes)
-    };
-    read().map_err(|cause| match cause.kind() {
-        io::ErrorKind::NotFound => {
-            Error::new(ErrorKind::Image, format!("there is no image {}", path.display()))
-        }
-        _ => Error::file("read", path, cause),
-    })
-}
-
 fn name_functions(sites: &mut Sites, file: &Elf, table: Range<u64>) {
     let by_symbol = symbols::site_functions(file, &table);
     sites.name_functions(|offset| by_symbol.get(&table.start.wrapping_add(offset)).cloned());
@@ -361,35 +339,4 @@ fn name_functions(sites: &mut Sites, file: &Elf, table: Range<u64>) {
         let found = variables::find(file, |address| table.contains(&address));
         sites.name_functions(|offset| found.get(&table.start.wrapping_add(offset))?.scope.clone());
     }
-}
-
-/// Hashes sections and not segments: a segment may hold the ELF header, which stripping changes.
-/// Notes are left out, since a build id depends on the debug information. So is rustc's loaded
-/// `.debug_gdb_scripts`, which LLVM's strip removes.
-fn image_hash(file: &Elf) -> object::Result<Digest> {
-    let mut sections = Vec::new();
-    for section in file.sections() {
-        let header = section.elf_section_header();
-        let loaded = header.sh_flags(LittleEndian).contains(elf::SHF_ALLOC);
-        let for_tools = header.sh_type(LittleEndian) == elf::SHT_NOTE
-            || section.name_bytes()?.starts_with(b".debug");
-        if loaded && !for_tools && section.size() != 0 {
-            sections.push((
-                section.address(),
-                section.name_bytes()?,
-                section.size(),
-                section.data()?,
-            ));
-        }
-    }
-    sections.sort_unstable();
-    let mut hash = Sha256::new();
-    for (address, name, size, data) in sections {
-        for number in [address, size, name.len() as u64, data.len() as u64] {
-            hash.update(number.to_le_bytes());
-        }
-        hash.update(name);
-        hash.update(data);
-    }
-    Ok(Digest(hash.finalize().into()))
 }

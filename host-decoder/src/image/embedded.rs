@@ -10,6 +10,8 @@ use object::{LittleEndian, elf};
 const START: &[u8] = b"\x7fELF\x02\x01\x01";
 /// An application may have several DPA programs, each for several chips.
 const MAX_IMAGES: usize = 256;
+/// An archive also has one for each of the host's objects.
+const MAX_HEADERS: usize = 16_384;
 
 /// Whether a file that starts so is an ELF file, an archive or dpacc's container.
 pub(super) fn may_hold_images(start: &[u8]) -> bool {
@@ -17,14 +19,18 @@ pub(super) fn may_hold_images(start: &[u8]) -> bool {
 }
 
 /// Each image, exactly as long as its own file was. They do not overlap, and none is `file` itself.
-pub(super) fn find(file: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut end = 1;
-    let image = move |start: usize| {
-        let image = &file[start..][..extent(&file[start..]).filter(|_| start >= end)?];
-        end = start + image.len();
-        Some(image)
-    };
-    memchr::memmem::find_iter(file, START).take(16 * MAX_IMAGES).filter_map(image).take(MAX_IMAGES)
+pub(super) fn find(file: &[u8]) -> Result<Vec<&[u8]>, String> {
+    let (mut images, mut end) = (Vec::new(), 1);
+    for (tried, start) in memchr::memmem::find_iter(file, START).enumerate() {
+        if let Some(length) = extent(&file[start..]).filter(|_| start >= end) {
+            end = start + length;
+            images.push(&file[start..end]);
+        }
+        if images.len() > MAX_IMAGES || tried == MAX_HEADERS {
+            return Err(format!("embeds over {MAX_IMAGES} images, or {MAX_HEADERS} ELF headers"));
+        }
+    }
+    Ok(images)
 }
 
 fn extent(bytes: &[u8]) -> Option<usize> {

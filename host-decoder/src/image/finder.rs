@@ -42,6 +42,7 @@ impl Finder {
     }
 
     /// Finds and checks the image of a source that errors call `name`.
+    #[doc(hidden)]
     pub fn find(&mut self, source: &Source, name: &str) -> Result<VerifiedImage> {
         let (folders, mut files): (Vec<_>, Vec<_>) =
             self.given.iter().cloned().partition(|path| path.is_dir());

@@ -69,6 +69,7 @@ impl Site {
     }
 
     /// Whether frames of this site are events, and not the runtime's bookkeeping.
+    #[doc(hidden)]
     pub fn records_events(&self) -> bool {
         !self.bookkeeping
     }

@@ -38,6 +38,7 @@ impl Store {
     }
 
     /// Fails if it cannot take an image.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<()> {
         self.new_part()
             .map(drop)

@@ -9,7 +9,7 @@ use defmt_parser::{Fragment, ParserMode};
 use object::{Object, ObjectSection, ObjectSymbol};
 use serde::Deserialize;
 
-use super::elf::Elf;
+use super::Elf;
 
 /// A format string, parsed.
 pub(crate) type Template = Vec<Fragment<'static>>;

@@ -1,18 +1,20 @@
 //! Names, files and lines for addresses, from the symbol table and DWARF.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use gimli::{EndianArcSlice, LittleEndian};
 use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
 
-use super::elf::Elf;
+use super::Elf;
 
 /// A compressed debug section that claims more than this is left unread.
 const MAX_DEBUG_SECTION: u64 = 2 << 30;
 /// So is one that claims this many times its own size, since the room is taken beforehand.
 const MAX_RATIO: u64 = 1000;
+const MAX_NAME: usize = 8192;
 
 /// One line of a backtrace.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,7 +33,11 @@ pub struct Frame {
 }
 
 fn demangle(name: &str) -> String {
-    format!("{:#}", rustc_demangle::demangle(name))
+    // A short symbol may refer to its own parts over and over, so the text stops where the room does.
+    let mut room = [0; MAX_NAME];
+    let mut text = io::Cursor::new(&mut room[..]);
+    let _ = write!(text, "{:#}", rustc_demangle::demangle(name));
+    String::from_utf8_lossy(&text.get_ref()[..text.position() as usize]).into_owned()
 }
 
 /// The function of each descriptor, by its address. A descriptor is a static inside that function,

@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use gimli::{AttributeValue, DebuggingInformationEntry, Operation, Reader as _, UnitRef};
 
-use super::elf::Elf;
+use super::Elf;
 use super::symbols::{Reader, load_dwarf};
+
+const MAX_SCOPES: usize = 32;
 
 type Entry = DebuggingInformationEntry<Reader>;
 
@@ -43,17 +45,20 @@ fn find_in(
                 scopes.push((entry.depth(), entry.offset()));
             }
             gimli::DW_TAG_variable => {
-                let Some(address) = address(unit, entry).filter(|&address| wanted(address)) else {
+                let is_new = |address: &u64| wanted(*address) && !found.contains_key(address);
+                let Some(address) = address(unit, entry).filter(is_new) else {
                     continue;
                 };
-                let names =
-                    scopes.iter().filter_map(|&(_, scope)| name(unit, &unit.entry(scope).ok()?));
+                let names = scopes
+                    .iter()
+                    .take(MAX_SCOPES)
+                    .filter_map(|&(_, scope)| name(unit, &unit.entry(scope).ok()?));
                 let scope =
                     Some(names.collect::<Vec<_>>().join("::")).filter(|path| !path.is_empty());
                 let line =
                     entry.attr_value(gimli::DW_AT_decl_line).and_then(|line| line.udata_value());
                 let line = line.and_then(|line| line.try_into().ok());
-                found.entry(address).or_insert(Variable { scope, file: file(unit, entry), line });
+                found.insert(address, Variable { scope, file: file(unit, entry), line });
             }
             _ => {}
         }

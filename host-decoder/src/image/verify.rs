@@ -30,12 +30,14 @@ impl VerifiedImage {
     }
 
     /// Whether the ring names no hash, and another image in the same file has the same site table.
+    #[doc(hidden)]
     pub fn is_guess(&self) -> bool {
         self.is_guess
     }
 
     /// Checks the loader's hash and the device's checksum of its site table, as far as the source
     /// has them. Errors call the source `name`.
+    #[doc(hidden)]
     pub fn new(image: Arc<Image>, source: &Source, name: &str) -> Result<Self> {
         let boot = &source.boot;
         let mismatch = |recorded: String, given: String| {

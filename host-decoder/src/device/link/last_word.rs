@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::FileExt;
 
-use rustix::fs::{MemfdFlags, SealFlags};
+use rustix::fs::{MemfdFlags, SealFlags, SeekFrom};
 
 use crate::device::{ClockPair, Ending, Notes, Snapshot};
 
@@ -43,7 +43,9 @@ impl LastWord {
         let sealed = rustix::fs::fcntl_get_seals(&self.0).ok()?.contains(SealFlags::WRITE);
         let length = self.0.metadata().ok()?.len();
         length.checked_sub(ring_size as u64).filter(|&tail| sealed && tail <= MAX_TAIL)?;
-        let mut ring = vec![0; length as usize];
+        // A length costs the agent nothing, so the bytes must be there.
+        rustix::fs::seek(&self.0, SeekFrom::Hole(0)).ok().filter(|&hole| hole == length)?;
+        let mut ring = bytemuck::try_zeroed_vec(length as usize).ok()?;
         self.0.read_exact_at(&mut ring, 0).ok()?;
         let (failed, clock_pair, notes): (bool, Option<ClockPair>, Notes) =
             super::decode(&ring[ring_size..])?;
@@ -64,5 +66,19 @@ impl From<OwnedFd> for LastWord {
 impl AsFd for LastWord {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.0.as_fd()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_ring_that_is_only_said_to_be_there_is_not_read() {
+        let [mut written, empty] = [(); 2].map(|()| LastWord::new().unwrap());
+        written.write(&Snapshot::new(vec![0; 1 << 20], Ending::Failed)).unwrap();
+        empty.0.set_len((1 << 20) + 4).unwrap();
+        rustix::fs::fcntl_add_seals(&empty.0, SealFlags::WRITE).unwrap();
+        assert!(written.read(1 << 20).is_some() && empty.read(1 << 20).is_none());
     }
 }

@@ -122,8 +122,7 @@ impl Dump {
 /// that the reader can name that version.
 fn geometry(bytes: &[u8]) -> Option<Geometry> {
     let header: Header = bytemuck::pod_read_unaligned(bytes.get(..size_of::<Header>())?);
-    let geometry =
-        Geometry { lanes: header.lanes, chunks: header.chunks, chunk_size: header.chunk_size };
+    let geometry = header.geometry();
     let plausible = header.boot_id != 0 && header.version < 256 && geometry.check().is_ok();
     (header.magic == MAGIC && plausible).then_some(geometry)
 }

@@ -35,9 +35,7 @@ fn dump(folder: &str, name: &str, range: Range<u64>) -> String {
 
 /// The command's definition.
 pub(super) fn command(folder: &str, ring: u64, source: &Source, image: &Image) -> String {
-    let layout = source.boot.layout;
-    let geometry =
-        Geometry { lanes: layout.lanes, chunks: layout.chunks, chunk_size: layout.chunk_size };
+    let geometry = source.boot.layout.geometry();
     let harts = image.symbol("dpa_trace_board_harts");
     let harts =
         harts.map(|start| dump(folder, "harts", start..start + u64::from(MAX_HARTS) * LINE as u64));
@@ -69,8 +67,7 @@ pub fn run(args: &LastArgs) -> Result<Exit> {
     let gone = || Error::new(ErrorKind::Device, "the device no longer has the ring that it had");
     let header: Header =
         bytemuck::pod_read_unaligned(state.get(..size_of::<Header>()).ok_or_else(gone)?);
-    let geometry =
-        Geometry { lanes: header.lanes, chunks: header.chunks, chunk_size: header.chunk_size };
+    let geometry = header.geometry();
     if geometry.check().is_err() || geometry.slots(0) != state.len() {
         return Err(gone());
     }
@@ -102,7 +99,10 @@ pub fn run(args: &LastArgs) -> Result<Exit> {
         )?;
         return Ok(Exit::Done);
     }
-    let mut ring = vec![0; geometry.size()];
+    // Only the pages that are filled here take memory, but the size is the device's word.
+    let mut ring = bytemuck::try_zeroed_vec(geometry.size()).map_err(|()| {
+        Error::new(ErrorKind::Device, format!("a ring of {} bytes is too large", geometry.size()))
+    })?;
     ring[..state.len()].copy_from_slice(&state);
     for (index, range) in ranges.into_iter().enumerate() {
         let chunks =
