@@ -19,6 +19,15 @@ use crate::state::State;
 ///
 /// A frame is staged before it is recorded, in a buffer of its lane's. By default 256 lanes have one,
 /// of 256 bytes, and a longer frame is cut. Write `defmt_logger!(lanes: 512, bytes: 1024)` for more.
+///
+/// ```standalone_crate
+/// # struct Host;
+/// # unsafe impl dpa_runtime::Port for Host { fn timer() -> u64 { 0 } }
+/// # dpa_runtime::port!(Host);
+/// dpa_runtime::defmt_logger!();
+///
+/// defmt::error!("a payload of {=u32} bytes", 9);
+/// ```
 #[macro_export]
 macro_rules! defmt_logger {
     () => {
@@ -76,6 +85,8 @@ const MAX_DEPTH: usize = 4;
 #[derive(Debug)]
 #[repr(C, align(64))]
 struct Stage<const BYTES: usize> {
+    /// Whose frames these are.
+    thread: u32,
     depth: usize,
     /// Counts on past the buffer's end.
     length: usize,
@@ -97,8 +108,15 @@ impl<const LANES: usize, const BYTES: usize> Stages<LANES, BYTES> {
     #[expect(clippy::new_without_default, reason = "only a static is made of it")]
     pub const fn new() -> Self {
         Self(
-            [const { UnsafeCell::new(Stage { depth: 0, length: 0, starts: [0; _], bytes: [0; _] }) };
-                _],
+            [const {
+                UnsafeCell::new(Stage {
+                    thread: 0,
+                    depth: 0,
+                    length: 0,
+                    starts: [0; _],
+                    bytes: [0; _],
+                })
+            }; _],
         )
     }
 
@@ -112,7 +130,13 @@ impl<const LANES: usize, const BYTES: usize> Stages<LANES, BYTES> {
         let claims = state.ring().get().wrapping_add(CLAIMS as u64);
         let stage = self.0.get((state.claim().get().wrapping_sub(claims) >> 3) as usize);
         // SAFETY: this thread holds the lane, and `work` does not come back here.
-        work(&lane, stage.map(|stage| unsafe { &mut *stage.get() }));
+        let mut stage = stage.map(|stage| unsafe { &mut *stage.get() });
+        // The last holder may have panicked inside a statement, and so never have closed its frame.
+        let thread = state.thread().get();
+        if let Some(stage) = stage.as_mut().filter(|stage| stage.thread != thread) {
+            (stage.thread, stage.depth, stage.length) = (thread, 0, 0);
+        }
+        work(&lane, stage);
     }
 
     /// Opens a frame.

@@ -92,7 +92,7 @@ impl Default for CurrentLane {
 /// Makes a [`Port`] the image's own. Call it once in an image that does not use
 /// [`entry!`](crate::entry!).
 ///
-/// ```
+/// ```standalone_crate
 /// struct Dpa;
 ///
 /// // SAFETY: the methods neither panic nor record.

@@ -37,7 +37,7 @@ impl Ring {
     /// A null or misaligned address, a ring of another format version, and an image whose site
     /// table is over 1 MiB all give a ring whose claims fail, so the kernel runs untraced.
     ///
-    /// ```
+    /// ```standalone_crate
     /// # struct Dpa;
     /// # unsafe impl dpa_runtime::Port for Dpa { fn timer() -> u64 { 0 } }
     /// # dpa_runtime::port!(Dpa);

@@ -15,7 +15,7 @@ use crate::ring::Ring;
 /// The ring starts in TRACE mode and wraps. No loader writes the image hash into it, so the host
 /// can check only the site table.
 ///
-/// ```
+/// ```standalone_crate
 /// # struct Dpa;
 /// # unsafe impl dpa_runtime::Port for Dpa { fn timer() -> u64 { 0 } }
 /// # dpa_runtime::port!(Dpa);

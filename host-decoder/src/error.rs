@@ -41,6 +41,7 @@ pub enum Topic {
 
 impl Error {
     /// An error whose message names the thing and the cause.
+    #[doc(hidden)]
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), details: Vec::new(), help: None, topic: None }
     }
@@ -53,6 +54,7 @@ impl Error {
 
     /// Adds a line of evidence.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_detail(mut self, detail: impl Into<String>) -> Self {
         self.details.push(detail.into());
         self
@@ -60,6 +62,7 @@ impl Error {
 
     /// Adds the next step.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }

@@ -56,6 +56,11 @@ impl Header {
             elf_sha256: [0; 32],
         }
     }
+
+    /// The shape that it gives, which is yet to be [checked](Geometry::check).
+    pub const fn geometry(&self) -> Geometry {
+        Geometry { lanes: self.lanes, chunks: self.chunks, chunk_size: self.chunk_size }
+    }
 }
 
 /// Written once, by the first device thread to attach: what only the device knows.

@@ -5,21 +5,35 @@
 //! this user can open, and saves it to a file at the end. `include/dpa_trace_agent.h` is the same
 //! for C.
 //!
-//! ```no_run
+//! ```standalone_crate
 //! use dpa_trace_agent::{Agent, Config, DeviceMemory, Phase};
-//! # struct Heap;
-//! # impl DeviceMemory for Heap {
-//! #     fn read(&mut self, _: u64, _: &mut [u8]) -> std::io::Result<()> { Ok(()) }
-//! #     fn write(&mut self, _: u64, _: &[u8]) -> std::io::Result<()> { Ok(()) }
-//! # }
-//! # let (address, launch) = (0x1000, |_ring: u64| ());
 //!
-//! let mut config = Config::new(address..address + (4 << 20), 16, 1_000_000, 1_800_000_000);
+//! /// Stands in for the DPA's heap, from the address 0.
+//! struct Heap(Vec<u8>);
+//!
+//! impl DeviceMemory for Heap {
+//!     fn read(&mut self, address: u64, to: &mut [u8]) -> std::io::Result<()> {
+//!         Ok(to.copy_from_slice(&self.0[address as usize..][..to.len()]))
+//!     }
+//!
+//!     fn write(&mut self, address: u64, from: &[u8]) -> std::io::Result<()> {
+//!         Ok(self.0[address as usize..][..from.len()].copy_from_slice(from))
+//!     }
+//! }
+//! # let (folder, launch) = (tempfile::tempdir().unwrap(), |_ring: u64| ());
+//! # std::env::set_current_dir(&folder).unwrap();
+//! # for name in ["XDG_RUNTIME_DIR", "XDG_CACHE_HOME"] { unsafe { std::env::set_var(name, folder.path()) } }
+//! # let image = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/stored/v1/showcase.elf");
+//!
+//! let mut config = Config::new(4096..1 << 20, 16, 1_000_000, 1_800_000_000);
+//! config.image_path = Some(image.as_ref());
 //! config.own_thread = true;
-//! let agent = Agent::open(&config, Heap)?;
+//! let agent = Agent::open(&config, Heap(vec![0; 1 << 20]))?;
 //! agent.mark(Phase::Instant, "launch", 0);
 //! launch(agent.ring());
+//! let saved = agent.save_path().to_owned();
 //! agent.close()?;
+//! assert!(saved.exists());
 //! # Ok::<(), dpa_trace_agent::Error>(())
 //! ```
 

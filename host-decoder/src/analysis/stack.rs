@@ -1,9 +1,50 @@
 //! Turns one lane's begins and ends into slices, also where an end is missing.
 
-use dpa_wire::vocabulary::Kind;
+use dpa_wire::vocabulary::{Class, Kind};
+use serde::Serialize;
 
-use super::Topic;
-use crate::decode::{Cause, Event, Item, MAX_OPEN};
+use crate::decode::{Cause, Event, Item, MAX_SPANS};
+
+/// What a slice is, or else what is timed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Topic {
+    Kernel,
+    Span,
+    Wait,
+    Poll,
+    Channel,
+    /// From a kernel's entry to its first post, signal, notification or channel call.
+    FirstCommunication,
+}
+
+impl Topic {
+    #[inline]
+    pub(crate) fn begun_by(kind: Kind) -> Option<Self> {
+        Some(match kind {
+            Kind::KernelEnter => Self::Kernel,
+            Kind::SpanBegin => Self::Span,
+            Kind::WaitBegin => Self::Wait,
+            Kind::PollBegin => Self::Poll,
+            Kind::ChannelSend | Kind::ChannelReceive => Self::Channel,
+            _ => return None,
+        })
+    }
+
+    /// One without which its end is not recorded. A span's always is.
+    pub(crate) fn class(self) -> Option<Class> {
+        match self {
+            Self::Kernel => Some(Class::KERNEL),
+            Self::Wait => Some(Class::SYNC),
+            Self::Poll => Some(Class::COMPLETION),
+            _ => None,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["kernel", "span", "wait", "poll", "channel", "first_communication"][self as usize]
+    }
+}
 
 /// How a slice came to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,7 +124,7 @@ impl<T> Stack<T> {
         self.open.iter().map(|open| &open.slice)
     }
 
-    pub(crate) fn slices_mut(&mut self) -> impl Iterator<Item = &mut T> {
+    pub(crate) fn slices_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut T> {
         self.open.iter_mut().map(|open| &mut open.slice)
     }
 
@@ -133,7 +174,8 @@ impl<T> Stack<T> {
                     &mut close,
                 );
             }
-            return topic.filter(|_| self.open.len() < MAX_OPEN).map_or(Role::Instant, Role::Begin);
+            let has_room = |&topic: &Topic| !is_span(topic) || (self.spans as usize) < MAX_SPANS;
+            return topic.filter(has_room).map_or(Role::Instant, Role::Begin);
         };
         let is_own = |open: &Open<T>| match site.known_kind {
             Some(Kind::KernelExit) => open.topic == Topic::Kernel,

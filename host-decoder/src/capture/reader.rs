@@ -54,16 +54,19 @@ impl Recording {
     }
 
     /// The earliest pair of clocks, if the device gave any.
+    #[doc(hidden)]
     pub fn first_clock_pair(&self) -> Option<ClockPair> {
         self.clock_pairs.map(|(first, _)| first)
     }
 
     /// Whether the application made any marks.
+    #[doc(hidden)]
     pub fn has_marks(&self) -> bool {
         !self.marks.is_empty()
     }
 
     /// Whether a lane's counts are those at the capture's end, and not just a lower bound.
+    #[doc(hidden)]
     pub fn has_last_counts(&self, lane: u32) -> bool {
         // These ends leave no chance to read the counts once more.
         let abrupt = [EndReason::Restarted, EndReason::Unreachable, EndReason::Unknown];
@@ -214,6 +217,7 @@ impl Capture {
     }
 
     /// Checks the blocks of chunks without decoding them, to complete [`Self::damage`].
+    #[doc(hidden)]
     pub fn check_chunks(&self) -> Result<()> {
         let mut blocks = self.recordings().flat_map(|recording| recording.lanes.values().flatten());
         let mut payload = Vec::new();

@@ -40,6 +40,7 @@ impl Origin {
     }
 }
 
+#[doc(hidden)]
 impl From<&Listing> for Origin {
     fn from(listing: &Listing) -> Self {
         Self {
@@ -175,6 +176,7 @@ pub enum EndReason {
     Unknown,
 }
 
+#[doc(hidden)]
 impl From<Ending> for EndReason {
     fn from(ending: Ending) -> Self {
         match ending {

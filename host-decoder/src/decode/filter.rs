@@ -29,6 +29,7 @@ pub struct Filter {
 impl Filter {
     /// Whether every part is empty.
     #[inline]
+    #[doc(hidden)]
     pub fn keeps_all(&self) -> bool {
         let Self { lanes, classes, names, from_ns, to_ns } = self;
         lanes.is_empty() && classes.is_none() && names.is_empty() && from_ns.or(*to_ns).is_none()
@@ -61,11 +62,13 @@ impl Filter {
     }
 
     /// Whether any item of this lane can be kept.
+    #[doc(hidden)]
     pub fn keeps_lane(&self, lane: u32) -> bool {
         self.lanes.is_empty() || self.lanes.iter().any(|lanes| lanes.contains(&lane))
     }
 
     /// Whether any event of this site can be kept.
+    #[doc(hidden)]
     pub fn keeps_site(&self, site: &Site) -> bool {
         self.classes.is_none_or(|classes| site.is_in(classes)) && self.keeps_name(&site.name)
     }

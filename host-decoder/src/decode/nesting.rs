@@ -8,9 +8,7 @@ use super::record::{Body, Closed, EventBody, Pairing, Record};
 use crate::image::{Image, Site};
 
 /// Begins beyond this many open spans are not remembered, so their ends are unmatched.
-const MAX_SPANS: usize = 4096;
-/// The most that is open on a lane: those, a kernel, a poll and a wait.
-pub(crate) const MAX_OPEN: usize = MAX_SPANS + 3;
+pub(crate) const MAX_SPANS: usize = 4096;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Open {

@@ -21,14 +21,17 @@ pub struct LaneTotals {
     /// Of those: the ones before the capture's oldest segment.
     pub evicted: u64,
     /// The ones that were overwritten before the first that was read.
+    #[doc(hidden)]
     pub lost_before_start: u64,
     /// The ones that were overwritten after that.
+    #[doc(hidden)]
     pub outrun: u64,
     /// The ones that a lane dropped after it had stopped.
     pub dropped: u64,
     /// Faults that the device counted, whether or not their events survive.
     pub faults: u64,
     /// Faults among the events decoded.
+    #[doc(hidden)]
     pub fault_events: u64,
     /// Events whose times are uncertain.
     pub uncertain: u64,
@@ -37,6 +40,7 @@ pub struct LaneTotals {
     /// The time of the first event.
     pub first_time_ns: Option<u64>,
     /// The shortest time between two events that is not 0.
+    #[doc(hidden)]
     pub least_step_ns: Option<u64>,
     /// The time of the last item.
     pub last_time_ns: Option<u64>,

@@ -289,6 +289,7 @@ impl Trace {
 
     /// Reads the rest without merging it, for the sake of [`Self::totals`]. `progress` is told the
     /// [bytes read](Self::bytes_read) now and then, on any thread.
+    #[doc(hidden)]
     pub fn skip_rest(&mut self, progress: impl Fn(u64) + Sync) -> Result<()> {
         let read = AtomicU64::new(self.bytes_read());
         self.each_lane(vec![(); self.lanes.len()], |cursor, ()| {
@@ -436,6 +437,7 @@ impl Trace {
     }
 
     /// How many bytes of chunks have been read.
+    #[doc(hidden)]
     pub fn bytes_read(&self) -> u64 {
         self.lanes.iter().map(|lane| lane.bytes_read).sum()
     }

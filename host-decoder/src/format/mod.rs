@@ -1,4 +1,19 @@
 //! Writes a trace's items as lines, for people and for programs.
+//!
+//! ```
+//! use dpa_trace::format::{Format, JsonLines};
+//! use dpa_trace::{capture::Capture, decode::Trace, image::Finder};
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/stored/v1")).unwrap();
+//!
+//! let captures = vec![Capture::open("showcase.dpt".as_ref())?];
+//! let mut trace = Trace::open(captures, Finder::new(&["showcase.elf".into()]))?;
+//! let (mut format, mut lines) = (JsonLines::default(), String::new());
+//! while let Some(item) = trace.next_item()? {
+//!     format.write(&item, &mut lines)?;
+//! }
+//! assert_eq!(lines.lines().count(), 72);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub(crate) mod json;
 mod jsonl;

@@ -77,6 +77,7 @@ impl Text {
 
     /// The folder that a backtrace's paths are relative to, where they lie in it.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_root(self, root: Option<PathBuf>) -> Self {
         Self { root, ..self }
     }

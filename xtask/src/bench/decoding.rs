@@ -83,10 +83,11 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         &[("text", ours)],
     );
 
-    let from =
-        bench.json(&format!("info {large}"))?["duration_ns"].as_u64().context("it has no event")?
-            / 4
-            * 3;
+    let from = bench.json(&format!("info {large}"))?["last_time_ns"]
+        .as_u64()
+        .context("it has no event")?
+        / 4
+        * 3;
     let window = format!("decode --from {from}ns --to {}ns", from + 1_000_000);
     let (shown, took) = (
         bench.command(&window).arg(&large).output()?.stdout.split(|&byte| byte == b'\n').count(),

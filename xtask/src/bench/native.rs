@@ -27,7 +27,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
                 std::thread::sleep(Duration::from_millis(500));
             }
             bench.command("capture --device writers --force -o live.dpt").output()?;
-            bench.json("info live.dpt")?["duration_ns"]
+            bench.json("info live.dpt")?["last_time_ns"]
                 .as_f64()
                 .context("the writers left no event")
         };
@@ -57,7 +57,7 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
         let info = bench.json("info live.dpt")?;
         let rate = info["events"]
             .as_f64()
-            .zip(info["duration_ns"].as_f64())
+            .zip(info["last_time_ns"].as_f64())
             .map_or(0.0, |(events, ns)| events / ns * 1e3);
         let label = format!(
             "Live capture of 100 million events to a file, through a ring of 64 MiB, {writers}"

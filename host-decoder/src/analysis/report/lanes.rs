@@ -4,57 +4,15 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use dpa_wire::vocabulary::{Class, Kind};
 use serde::Serialize;
 
-use crate::analysis::Distribution;
 use crate::analysis::fact::Fact;
 use crate::analysis::spot::{Label, Spot};
 use crate::analysis::table::{PerLane, PerSite};
-use crate::decode::{Cause, Change, Event, Gap, MAX_OPEN, Pairing, Trace};
+use crate::analysis::{Closing, Distribution, Ending, Role, Stack, Topic};
+use crate::decode::{Cause, Event, Item, Trace};
 
 const SLOWEST: usize = 3;
-
-/// What is timed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Topic {
-    Kernel,
-    Span,
-    Wait,
-    Poll,
-    Channel,
-    /// From a kernel's entry to its first post, signal, notification or channel call.
-    FirstCommunication,
-}
-
-impl Topic {
-    #[inline]
-    pub(crate) fn begun_by(kind: Kind) -> Option<Self> {
-        Some(match kind {
-            Kind::KernelEnter => Self::Kernel,
-            Kind::SpanBegin => Self::Span,
-            Kind::WaitBegin => Self::Wait,
-            Kind::PollBegin => Self::Poll,
-            Kind::ChannelSend | Kind::ChannelReceive => Self::Channel,
-            _ => return None,
-        })
-    }
-
-    /// One without which its end is not recorded. A span's always is.
-    pub(crate) fn class(self) -> Option<Class> {
-        match self {
-            Self::Kernel => Some(Class::KERNEL),
-            Self::Wait => Some(Class::SYNC),
-            Self::Poll => Some(Class::COMPLETION),
-            _ => None,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        ["kernel", "span", "wait", "poll", "channel", "first_communication"][self as usize]
-    }
-}
 
 /// The instances of one kernel, span or wait whose begin and end are both in the trace.
 #[derive(Debug, Serialize)]
@@ -127,8 +85,6 @@ impl Row {
 struct Open {
     topic: Topic,
     begin: Spot,
-    /// The same for the two sites of a span.
-    place: u32,
     self_ns: u64,
 }
 
@@ -143,7 +99,7 @@ enum Doing {
 
 #[derive(Default)]
 struct Lane {
-    open: Vec<Open>,
+    open: Stack<Open>,
     /// The entry, until the kernel communicates.
     silent_since: Option<Spot>,
     doing: Doing,
@@ -162,22 +118,9 @@ impl Lane {
             return;
         };
         self.times[self.doing as usize] += time_ns - since_ns;
-        if let Some(innermost) = self.open.last_mut() {
+        if let Some(innermost) = self.open.slices_mut().next_back() {
             innermost.self_ns += time_ns - since_ns;
         }
-    }
-
-    /// Takes what this event ends off the stack.
-    fn end(&mut self, event: &Event, pairing: Pairing) -> Option<Open> {
-        let site = event.site();
-        let is_own = |open: &Open| match site.known_kind {
-            Some(Kind::KernelExit) => open.topic == Topic::Kernel,
-            Some(Kind::WaitEnd) => open.topic == Topic::Wait,
-            Some(Kind::PollEnd) => open.topic == Topic::Poll,
-            _ => open.topic.class().is_none() && open.place == site.place,
-        };
-        let open = self.open.remove(self.open.iter().rposition(is_own)?);
-        (pairing.duration_ns() == Some(event.time_ns() - open.begin.time_ns)).then_some(open)
     }
 }
 
@@ -198,71 +141,49 @@ impl Lanes {
     }
 
     #[inline]
-    pub(super) fn event(&mut self, event: &Event, spot: Spot, fact: Fact) {
-        let (lane, site) = (&mut self.lanes[spot.lane()], event.site());
+    pub(super) fn event(&mut self, item: &Item, event: &Event, spot: Spot, fact: Fact) {
+        let lane = &mut self.lanes[spot.lane()];
         lane.advance(spot.time_ns);
-        // Most events change nothing else.
-        let is_at_work = |open: &Open| {
-            open.topic == Topic::Kernel || (open.topic == Topic::Span && event.depth() > 0)
-        };
-        if site.known_kind == Some(Kind::Event) && lane.open.last().is_some_and(is_at_work) {
-            lane.doing = Doing::Busy;
-            return;
-        }
-        if let Some(open) = event.pairing().and_then(|pairing| lane.end(event, pairing)) {
-            self.rows.at(open.begin.site()).get_or_insert_default().record(
-                open.begin,
-                spot.time_ns - open.begin.time_ns,
-                open.self_ns,
-            );
-        }
-        if let Some(entry) = lane.silent_since.take_if(|_| fact.communicates()) {
-            let row = self.first_communications.at(entry.site()).get_or_insert_default();
-            row.record(entry, spot.time_ns - entry.time_ns, spot.time_ns - entry.time_ns);
-        }
-        let is_exit = matches!(fact, Fact::Exit { .. });
-        if is_exit {
-            lane.open.clear();
-            lane.silent_since = None;
-        }
-        let topic = site.known_kind.and_then(Topic::begun_by);
-        // An exit that was masked, or a release without one, has closed the spans.
-        if event.depth() == 0 && lane.open.last().is_some_and(|open| open.topic.class().is_none()) {
-            lane.open.retain(|open| open.topic.class().is_some());
-        }
-        if let Some(topic) = topic {
-            if topic == Topic::Kernel {
-                lane.open.retain(|open| open.topic.class().is_none());
-                lane.silent_since = Some(spot);
-            } else if topic.class().is_some() {
-                lane.open.retain(|open| open.topic != topic);
+        let role = lane.open.take(item, |Closing { slice: open, time_ns, ending, .. }| {
+            if ending == Ending::Seen {
+                let row = self.rows.at(open.begin.site()).get_or_insert_default();
+                row.record(open.begin, time_ns - open.begin.time_ns, open.self_ns);
             }
+        });
+        if let Some(topic) = event.site().known_kind.and_then(Topic::begun_by) {
             self.rows.at(spot.site()).get_or_insert_default().begun += 1;
-            if lane.open.len() < MAX_OPEN {
-                lane.open.push(Open { topic, begin: spot, place: site.place, self_ns: 0 });
+            if role == Role::Begin(topic) {
+                lane.open.push(event, topic, Open { topic, begin: spot, self_ns: 0 });
             }
         }
-        lane.doing = match lane.open.last().map(|open| open.topic) {
+        match fact {
+            Fact::Other => {}
+            Fact::Enter { .. } => lane.silent_since = Some(spot),
+            Fact::Exit { .. } => lane.silent_since = None,
+            _ => {
+                if let Some(entry) = lane.silent_since.take_if(|_| fact.communicates()) {
+                    let row = self.first_communications.at(entry.site()).get_or_insert_default();
+                    row.record(entry, spot.time_ns - entry.time_ns, spot.time_ns - entry.time_ns);
+                }
+            }
+        }
+        let is_outside = || event.depth() == 0 && event.kernel().is_none();
+        lane.doing = match lane.open.slices().next_back().map(|open| open.topic) {
             Some(Topic::Wait | Topic::Poll) => Doing::Waiting,
-            None if is_exit || (event.depth() == 0 && event.kernel().is_none()) => Doing::Idle,
+            None if matches!(fact, Fact::Exit { .. }) || is_outside() => Doing::Idle,
             _ => Doing::Busy,
         };
     }
 
-    pub(super) fn gap(&mut self, gap: &Gap) {
-        if !matches!(gap.cause, Cause::Oversized(_)) {
-            let lane = &mut self.lanes[(gap.place.source as u32, gap.place.lane)];
-            lane.open.clear();
-            (lane.silent_since, lane.doing) = (None, Doing::Unknown);
+    /// Takes a gap or a change of settings, either of which may hide what comes next.
+    pub(super) fn interrupt(&mut self, item: &Item) {
+        let lane = &mut self.lanes[(item.place().source as u32, item.place().lane)];
+        lane.open.take(item, drop);
+        match item {
+            Item::Gap(gap) if matches!(gap.cause, Cause::Oversized(_)) => {}
+            Item::Gap(_) => (lane.silent_since, lane.doing) = (None, Doing::Unknown),
+            _ => lane.silent_since = None,
         }
-    }
-
-    pub(super) fn change(&mut self, change: &Change) {
-        let lane = &mut self.lanes[(change.place.source as u32, change.place.lane)];
-        lane.open.retain(|open| {
-            open.topic.class().is_none_or(|class| change.settings.classes.contains(class))
-        });
-        lane.silent_since = None;
     }
 
     /// A site that several sources have is one timing.

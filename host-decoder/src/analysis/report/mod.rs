@@ -10,7 +10,7 @@ use dpa_wire::vocabulary::Kind;
 use serde::Serialize;
 
 use self::lanes::Lanes;
-pub use self::lanes::{Instance, LaneShare, Timing, Topic};
+pub use self::lanes::{Instance, LaneShare, Timing};
 use self::path::Paths;
 pub use self::path::{Launch, Step};
 pub use self::queues::QueueSide;
@@ -39,7 +39,7 @@ pub struct Report {
     /// The longest total first.
     pub timings: Vec<Timing>,
     pub queues: Vec<QueueSide>,
-    pub lanes: Vec<LaneShare>,
+    pub per_lane: Vec<LaneShare>,
     /// The noisiest first.
     pub sites: Vec<SiteCount>,
     /// The slowest launch of each kernel.
@@ -89,16 +89,16 @@ impl Report {
                     let (spot, fact) = (Spot::of(event), Fact::of(event));
                     (first_ns, last_ns) = (first_ns.or(Some(spot.time_ns)), spot.time_ns);
                     *counts.at(spot.site()) += 1;
-                    lanes.event(event, spot, fact);
+                    lanes.event(item, event, spot, fact);
                     let post =
                         (!fact.is_other()).then(|| queues.event(&survey, spot, fact)).flatten();
                     paths.event(&survey, event, spot, fact, post);
                 }
                 Item::Gap(gap) => {
-                    lanes.gap(gap);
+                    lanes.interrupt(item);
                     paths.gap(gap);
                 }
-                Item::Change(change) => lanes.change(change),
+                Item::Change(_) => lanes.interrupt(item),
                 Item::Mark(_) => {}
             }
             true
@@ -131,7 +131,7 @@ impl Report {
                 bytes_per_second,
             },
             timings: lanes.timings(&trace),
-            lanes: lanes.shares(&(window.start..window.end.max(hung_until))),
+            per_lane: lanes.shares(&(window.start..window.end.max(hung_until))),
             queues: queues.finish(&survey, &trace),
             sites: sites(&counts, &trace),
             critical_paths: paths.finish(&trace),

@@ -31,6 +31,7 @@ pub struct Launch {
     pub time_ns: u64,
     pub duration_ns: u64,
     /// Whether the trace has as many exits as it had threads.
+    #[serde(rename = "complete")]
     pub is_complete: bool,
     /// That last exit.
     pub end: Moment,

@@ -247,8 +247,8 @@ pub struct DecodeArgs {
     #[arg(long, value_name = "CAPTURE")]
     pub input_file: Vec<PathBuf>,
     /// Write the events to this file, and not to stdout
-    #[arg(long, value_name = "FILE")]
-    pub parse_file: Option<PathBuf>,
+    #[arg(long, short, visible_alias = "parse-file", value_name = "FILE")]
+    pub output_file: Option<PathBuf>,
     /// Replace that file if it exists
     #[arg(long)]
     pub force: bool,

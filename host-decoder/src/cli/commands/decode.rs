@@ -19,7 +19,7 @@ pub fn run(args: &DecodeArgs) -> Result<Exit> {
     let paths = [&args.captures[..], &args.input_file].concat();
     let inputs: Vec<_> = paths.iter().chain(&args.images.elf_file).map(PathBuf::as_path).collect();
     let output =
-        args.parse_file.as_deref().map(|path| Output { flag: "--parse-file", path, limit: None });
+        args.output_file.as_deref().map(|path| Output { flag: "--output-file", path, limit: None });
     output::check(output.as_slice(), args.force, &inputs)?;
     let mut trace = Trace::open(open_all(&paths)?, args.images.finder())?;
     warn_of_empty_filter(&filter, &trace);

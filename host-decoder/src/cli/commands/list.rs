@@ -15,11 +15,11 @@ use crate::terminal::{Exit, message, print};
 struct Row {
     name: String,
     state: &'static str,
-    kind: String,
+    device_kind: String,
     sub_mode: String,
     mode: Option<&'static str>,
     lanes: Option<u32>,
-    image: Option<PathBuf>,
+    image_path: Option<PathBuf>,
     image_hash: Option<Digest>,
     owner: u32,
     owner_name: Option<String>,
@@ -45,8 +45,8 @@ fn row(listing: Listing) -> Row {
         image_hash: boot.and_then(|boot| boot.image_hash),
         owner_name: owner_name.ok().map(|name| name.trim_end().to_owned()),
         name: listing.name,
-        kind: listing.kind,
-        image: listing.image,
+        device_kind: listing.kind,
+        image_path: listing.image,
         owner: listing.owner,
         process: listing.process,
         rank: listing.rank,
@@ -67,11 +67,11 @@ pub fn run(args: &ListArgs) -> Result<Exit> {
             [
                 row.name.clone(),
                 row.state.to_owned(),
-                row.kind.clone(),
+                row.device_kind.clone(),
                 row.mode.map_or_else(unknown, str::to_owned),
                 row.lanes.map_or_else(unknown, |lanes| lanes.to_string()),
                 format!("{} {}", row.owner, row.owner_name.as_deref().unwrap_or("")),
-                row.image.as_ref().map_or_else(unknown, |image| image.display().to_string()),
+                row.image_path.as_ref().map_or_else(unknown, |image| image.display().to_string()),
             ]
         };
         let heading =

@@ -53,6 +53,7 @@ pub fn run(args: &SplitArgs) -> Result<Exit> {
     let folder = args.output_dir.clone().unwrap_or_else(|| {
         args.capture.parent().unwrap_or(output::folder(&args.capture)).to_owned()
     });
+    let is_new = !folder.exists();
     fs::create_dir_all(&folder).map_err(|cause| Error::file("create", &folder, cause))?;
     let prefix = format!("{}.part-", args.capture.file_stem().unwrap_or_default().display());
     let mut files =
@@ -66,7 +67,10 @@ pub fn run(args: &SplitArgs) -> Result<Exit> {
     for path in earlier.iter().chain([&files.path(0)]) {
         check_output(path, args.force, [&args.capture].into_iter().chain(&args.images.elf_file))?;
     }
-    rewrite::split(&trace, by, &mut files)?;
+    rewrite::split(&trace, by, &mut files).inspect_err(|_| {
+        files.staged.clear();
+        let _ = is_new.then(|| fs::remove_dir(&files.folder));
+    })?;
 
     let paths = Vec::from_iter((0..files.staged.len()).map(|number| files.path(number)));
     files.staged.into_iter().try_for_each(Staged::keep)?;

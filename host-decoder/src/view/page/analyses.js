@@ -74,7 +74,7 @@ export async function checkPanel() {
 /** @returns {Promise<Child[]>} */
 export async function reportPanel() {
   const { result, control, visit } = await analyse("report", scopes());
-  const { timings, queues, lanes, sites, critical_paths } = /** @type {Report} */ (result);
+  const { timings, queues, per_lane: lanes, sites, critical_paths } = /** @type {Report} */ (result);
   const shares = /** @type {const} */ (["busy_ns", "waiting_ns", "idle_ns", "unknown_ns"]);
   const sums = shares.map((share) => lanes.reduce((sum, lane) => sum + lane[share], 0));
   const all = sums.reduce((sum, part) => sum + part, 0) || 1;

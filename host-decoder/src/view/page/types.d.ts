@@ -25,7 +25,7 @@ export type Check = { findings: Finding[]; inconclusive: Finding[]; blind_spots:
 export type Report = {
   timings: (Label & Distribution & { kind: string; slowest: Spot[] })[];
   queues: { name: string | null; key: number | null; side: string; posts: number; exact: Distribution }[];
-  lanes: { busy_ns: number; waiting_ns: number; idle_ns: number; unknown_ns: number }[];
+  per_lane: { busy_ns: number; waiting_ns: number; idle_ns: number; unknown_ns: number }[];
   sites: (Label & { kind: string; count: number })[];
   critical_paths: { kernel: string; duration_ns: number; steps: { kind: string; duration_ns: number; at: Label & Spot }[] }[];
 };

@@ -31,7 +31,7 @@ pub struct Report {
     redacted: bool,
     faults: u64,
     failed_claims: u64,
-    duration_ns: Option<u64>,
+    last_time_ns: Option<u64>,
     time_error_ns: Option<u64>,
     uncertain: Option<u64>,
     sources: Vec<SourceReport>,
@@ -132,7 +132,7 @@ impl Report {
             )
         });
         Self {
-            duration_ns: totals.iter().filter_map(|lane| lane.last_time_ns).max(),
+            last_time_ns: totals.iter().filter_map(|lane| lane.last_time_ns).max(),
             time_error_ns: trace.time_error_ns(),
             evicted: Some(LaneTotals::sum(&totals, |lane| lane.evicted)),
             uncertain: Some(LaneTotals::sum(&totals, |lane| lane.uncertain)),
@@ -197,7 +197,7 @@ impl Report {
             redacted: sources.iter().any(|source| source.redacted),
             faults: total(|source| source.faults),
             failed_claims: total(|source| source.failed_claims),
-            duration_ns: None,
+            last_time_ns: None,
             time_error_ns: None,
             uncertain: None,
             damage: damage.collect(),
@@ -299,7 +299,7 @@ impl fmt::Display for Report {
             || format!("{} of those, in {}", number(self.evicted), HumanBytes(self.evicted_bytes));
         row(f, "evicted", (self.evicted_bytes > 0).then(evicted))?;
         row(f, "faults", Some(HumanCount(self.faults)))?;
-        row(f, "last event", self.duration_ns.map(Nanoseconds))?;
+        row(f, "last event", self.last_time_ns.map(Nanoseconds))?;
         row(f, "time error", self.time_error_ns.map(|error| format!("±{}", Nanoseconds(error))))?;
         row(
             f,

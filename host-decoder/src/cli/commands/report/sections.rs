@@ -124,7 +124,7 @@ impl Sections<'_> {
             time_error_ns,
             uncertain,
             throughput,
-            lanes,
+            per_lane,
             ..
         } = self.report;
         let bound = time_error_ns.map_or("times have no common bound".to_owned(), |error| {
@@ -138,7 +138,7 @@ impl Sections<'_> {
         let mut text = format!(
             "{} on {} in {}; mode {mode}; {} lost; {bound}{but}; percentiles up to 1% high\n",
             count(*events, "event"),
-            count(lanes.len() as u64, "lane"),
+            count(per_lane.len() as u64, "lane"),
             time(*duration_ns),
             number(*lost)
         );
@@ -262,7 +262,7 @@ impl Sections<'_> {
     }
 
     fn lanes(&self) -> String {
-        let mut lanes: Vec<_> = self.report.lanes.iter().collect();
+        let mut lanes: Vec<_> = self.report.per_lane.iter().collect();
         lanes.sort_by_key(|lane| Reverse(lane.busy_ns));
         let rows = lanes.iter().map(|lane| {
             let parts = [lane.busy_ns, lane.waiting_ns, lane.idle_ns, lane.unknown_ns];
