@@ -17,8 +17,8 @@ pub const TARGETS: [&str; 11] = [
     "config", "dftracer",
 ];
 
-/// Gives rustc the flags for coverage in our own host crates alone, so that the tests' build of all
-/// others serves. Stable Rust has them, though no sanitizer.
+/// Gives rustc the flags for coverage in our own host crates alone, so that the fuzzer explores
+/// those. Stable Rust has them, though no sanitizer.
 const WRAPPER: &str = r#"#!/bin/sh
 case "$CARGO_CRATE_NAME" in dpa_trace*)
     exec "$@" -Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-level=4 \
@@ -82,9 +82,10 @@ pub fn run(args: &Args) -> Result<()> {
     cargo.args([
         "build",
         build::JSON,
-        "--workspace",
+        "--profile=fuzz",
+        "--package=dpa-tests",
         "--example=libfuzzer",
-        "--features=dpa-tests/libfuzzer",
+        "--features=libfuzzer",
     ]);
     let program = build::executable(&shell::read(cargo.env("RUSTC_WORKSPACE_WRAPPER", wrapper))?)?;
 
