@@ -24,15 +24,17 @@ static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
 });
 
 /// `tests/agent/host.c`, with the static library.
-static HOST: LazyLock<PathBuf> = LazyLock::new(|| {
-    let (mut cc, host) = (c::compiler(Device::Native, Compiler::Gcc).unwrap(), PREFIX.join("host"));
-    cc.arg("tests/agent/host.c").arg("-I").arg(PREFIX.join("include"));
+static HOST: LazyLock<PathBuf> = LazyLock::new(|| build("tests/agent/host.c", PREFIX.join("host")));
+
+pub fn build(source: &str, host: PathBuf) -> PathBuf {
+    let mut cc = c::compiler(Device::Native, Compiler::Gcc).unwrap();
+    cc.arg(source).arg("-I").arg(PREFIX.join("include"));
     Outcome::of(
         cc.arg(PREFIX.join("lib/libdpa_trace_agent.a")).args(["-ldl", "-lm", "-o"]).arg(&host),
     )
     .exits(0);
     host
-});
+}
 
 pub fn start(sandbox: &Sandbox, words: &str) -> Process {
     let mut command = Command::new(&*HOST);
@@ -96,7 +98,8 @@ fn many_lanes_are_read_in_few_copies() {
 #[test]
 fn the_hosts_marks_objects_and_rank_are_in_both_files() {
     let sandbox = Sandbox::new();
-    fs::write(sandbox.path("saved.dpt"), "an earlier one").unwrap();
+    fs::write(sandbox.path("earlier"), "an earlier one").unwrap();
+    std::os::unix::fs::symlink("earlier", sandbox.path("saved.dpt")).unwrap();
     let host = start(&sandbox, "w 2 65536 3");
     capture(&sandbox, "live.dpt").wait().exits(0);
     host.wait().exits(0);
@@ -266,13 +269,14 @@ fn no_reader_holds_up_the_application_or_reaches_past_the_ring() {
                 && link::lengths(prefix)[1] == 0
         );
     }
-    // One never takes its answer, one stops within a request, one leaves early, one talks nonsense.
+    // One never takes its answer, one stops within a request, one leaves early, one asks too much.
     let large = link::encode(&Request::Read(vec![(0, 4_000_000)]), &[]);
-    let mut others = [&large[..], &large[..5], &large[..], &[0xff; 8]].map(|bytes| {
-        let mut other = connect(&socket);
-        other.write_all(bytes).unwrap();
-        Some(other)
-    });
+    let mut others =
+        [&large[..], &large[..5], &large[..], &[1, 0, 1, 0, 0, 0, 0, 0]].map(|bytes| {
+            let mut other = connect(&socket);
+            other.write_all(bytes).unwrap();
+            Some(other)
+        });
     others[2] = None;
     assert_eq!(others[3].as_mut().unwrap().read(&mut [0]).unwrap(), 0);
 

@@ -56,7 +56,7 @@ fn a_held_start_waits_for_its_reader(device: Device) {
     let run = start(&sandbox, "flood", device, "--hold 300s");
     let entry = &listed(&sandbox)[0];
     assert_eq!(
-        json!([entry["name"], entry["state"], entry["lanes"], entry["owner"], entry["image"]]),
+        json!([entry["name"], entry["state"], entry["lanes"], entry["owner"], entry["image_path"]]),
         json!(["flood", "waiting", 2, run.id(), image("flood", device)])
     );
     // Had it started any earlier, there would be more.

@@ -59,6 +59,7 @@ fn any_dwarf_gives_the_same_backtrace_and_a_headers_sites_stay_apart() {
             twins(&items),
             [r#"["twin",{"one":1}]"#, r#"["twin",{"other":300}]"#].map(str::to_owned).into()
         );
+        assert!(items[0]["file"].as_str().unwrap().ends_with("twin.h") && items[0]["line"] == 2);
     }
 }
 
@@ -74,21 +75,41 @@ fn one_name_at_one_place_in_two_crates_gives_two_sites() {
     assert_eq!(twins(&sandbox.run("run k --lanes 1 --format jsonl").exits(0).items()).len(), 2);
 }
 
+/// As dpacc's may, it does not name the site table.
 #[test]
-#[ignore = "needs RV64 tools: run `cargo xtask test`"]
-fn cargo_watches_the_linker_script() {
-    let mut cargo = xtask::build::Kernel {
-        name: "flood".to_owned(),
-        device: Device::Qemu,
-        ..Default::default()
+#[ignore = "needs QEMU and RV64 tools: run `cargo xtask test`"]
+fn a_foreign_linker_script_gives_the_same_events() {
+    let sandbox = Sandbox::new();
+    let script = "ENTRY(_start) SECTIONS { . = 0x80000000; .text : { KEEP(*(.text.start)) *(.text*) }
+        .rodata : { *(.rodata* .srodata*) } .data : ALIGN(4096) { *(.data* .sdata* .sbss* .bss*) } }";
+    fs::write(sandbox.path("foreign.ld"), script).unwrap();
+    for (compiler, linker) in [(Compiler::Gcc, "-fuse-ld=bfd"), (Compiler::Clang, "-fuse-ld=lld")] {
+        let mut cc = c::compiler(Device::Qemu, compiler).unwrap();
+        cc.args(["tests/kernels/c/flood_c.c", "dpa-runtime/include/dpa_trace_board.c", linker]);
+        cc.args(["-Wl,--gc-sections", "-T"]).arg(sandbox.path("foreign.ld"));
+        Outcome::of(cc.arg("-o").arg(sandbox.path("k"))).exits(0);
+        sandbox.run("run k -q --lanes 2 --arg 2000 --force -o a.dpt").exits(0);
+        assert_eq!(crate::kernels::check_flood(&sandbox, "a.dpt", 2, 2000), [(2002, 0); 2]);
     }
-    .command(&xtask::build::BOARD_FLAGS)
-    .unwrap();
-    let messages = Outcome::of(crate::sandbox::apart(&mut cargo)).exits(0).stdout;
-    let watched =
-        fs::read_to_string(xtask::build::executable(&messages).unwrap().with_extension("d"))
-            .unwrap();
-    assert!(watched.contains("dpa-runtime/board.ld"), "{watched}");
+}
+
+#[test]
+fn a_change_of_only_a_log_string_or_the_log_level_is_another_image() {
+    let sandbox = Sandbox::new();
+    let own = OwnCrate::new(&sandbox, "reworded", Device::Native);
+    let build = |level: &str| {
+        let mut cargo = own.kernel.command(&[]).unwrap();
+        cargo.arg("--offline").env("DEFMT_LOG", level);
+        crate::sandbox::build(cargo, &sandbox.path("k"));
+    };
+    own.write_unsafe("defmt_logger!(); defmt::info!(\"alpha\");");
+    build("trace");
+    sandbox.run("run k --lanes 1 -o a.dpt").exits(0).says("3 events");
+    own.write_unsafe("defmt_logger!(); defmt::info!(\"alphb\");");
+    build("trace");
+    assert_eq!(sandbox.run("decode a.dpt --elf-file k").exits(3).says("given  ").stdout, "");
+    build("error");
+    sandbox.run("run k --lanes 1").exits(0).says("2 events");
 }
 
 #[test]

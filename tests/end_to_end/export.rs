@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 use xtask::build::Device;
 
-use crate::sandbox::{DPA_TRACE, Outcome, Sandbox};
+use crate::sandbox::{Outcome, Sandbox};
 use crate::stored::with_showcase;
 use crate::timeline::{is_same, record};
 
@@ -186,14 +186,8 @@ fn a_failed_export_leaves_nothing_and_harms_nothing() {
         sandbox.run(&format!("{command} -o a.dpt --force")).exits(2).says("is an input");
         sandbox.run(&format!("{command} -o old")).exits(4).says("already exists");
         for name in ["new", "old --force"] {
-            let mut limited = Command::new("sh");
-            limited
-                .args([
-                    "-c",
-                    &format!("trap '' XFSZ; ulimit -f 8; exec \"$0\" {command} -o {name}"),
-                ])
-                .arg(&*DPA_TRACE);
-            Outcome::of(sandbox.enclose(&mut limited)).exits(4).says("File too large");
+            let words = format!("{command} -o {name}");
+            sandbox.run_within(&["-f 8"], &words).exits(4).says("File too large");
         }
         let mut piped = sandbox.command(&format!("{command} -o -"), "");
         let mut child = piped.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
@@ -205,6 +199,7 @@ fn a_failed_export_leaves_nothing_and_harms_nothing() {
             "{command}"
         );
     }
+    sandbox.run_within(&["-f 8"], "split a.dpt --lanes 1 -o parts").exits(4).says("File too large");
     sandbox.run("export a.dpt -o new").exits(2).says("--format");
     sandbox.run("export a.dpt -o new.parquet --merge old").exits(2).says("--merge goes only");
     sandbox.run("export a.dpt -o new.json --elf-file /bin/sh").exits(3);
@@ -232,7 +227,7 @@ fn a_link_is_replaced_and_not_followed() {
 fn a_hang_lasts_until_its_capture_ends() {
     let sandbox = Sandbox::new();
     record(&sandbox, "stuck_wait", Device::Native, "--lanes 2 --duration 400ms");
-    let last_ns = sandbox.info("a.dpt")["duration_ns"].as_u64().unwrap();
+    let last_ns = sandbox.info("a.dpt")["last_time_ns"].as_u64().unwrap();
     for filter in [
         String::new(),
         format!("--from {}ns", last_ns + 1),

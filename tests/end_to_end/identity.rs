@@ -1,10 +1,12 @@
 //! The image check and the image store.
 
 use std::fs;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use dpa_trace::image::{Image, Store};
+use rustix::thread::{CapabilitySet, remove_capability_from_bounding_set};
 use serde_json::{Value, json};
 use xtask::build::Device;
 
@@ -148,7 +150,41 @@ fn the_store_evicts_the_image_least_recently_used() {
 }
 
 #[test]
-fn a_store_that_cannot_be_written_is_only_a_warning() {
+fn a_full_store_is_only_a_warning_and_keeps_no_half_image() {
+    let sandbox = crate::stored::with_version_1();
+    let words = "capture --device dump:v1/logs.ring --elf-file v1/logs.elf -o k.dpt";
+    sandbox.run_within(&["-f 64"], words).exits(0).says("warning: cannot keep the image");
+    assert_eq!(fs::read_dir(sandbox.path("cache/dpa-trace/images")).unwrap().count(), 0);
+    assert_eq!(sandbox.info("k.dpt --elf-file v1")["events"], 70);
+}
+
+#[test]
+fn a_read_only_store_is_only_a_warning_and_still_serves() {
+    let sandbox = Sandbox::new();
+    Outcome::of(Command::new("cp").arg(image("flood", Device::Native)).arg(sandbox.path("k")))
+        .exits(0);
+    sandbox.run("run k --arg 1 -q -o k.dpt").exits(0);
+    let set_mode = |mode| {
+        fs::set_permissions(sandbox.path("cache/dpa-trace/images"), PermissionsExt::from_mode(mode))
+    };
+    fs::remove_file(sandbox.path("k")).and_then(|()| set_mode(0o500)).unwrap();
+    let run = |words: &str| {
+        let mut command = sandbox.command(words, &image("crash", Device::Native));
+        // So that root keeps to the mode too. Any other user does anyway, and this fails.
+        let obey = || {
+            let _ = remove_capability_from_bounding_set(CapabilitySet::DAC_OVERRIDE);
+            Ok(())
+        };
+        // SAFETY: the closure makes one system call.
+        Outcome::of(unsafe { command.pre_exec(obey) })
+    };
+    run("run IMAGE").exits(1).says("warning: cannot keep the image").says("Permission denied");
+    run("decode k.dpt").exits(0).says("12 events");
+    set_mode(0o700).unwrap();
+}
+
+#[test]
+fn a_store_that_cannot_be_made_is_only_a_warning() {
     let sandbox = Sandbox::new();
     fs::write(sandbox.path("cache"), "not a folder").unwrap();
     sandbox

@@ -3,6 +3,8 @@
 use std::fs;
 use std::process::Command;
 
+use xtask::build::{BOARD_FLAGS, Device, Kernel};
+
 use crate::sandbox::{Outcome, Sandbox, apart};
 
 fn run_in(sandbox: &Sandbox, folder: &str, command: &mut Command) -> Outcome {
@@ -47,8 +49,32 @@ fn a_new_c_kernel_does_too_and_follows_its_linker_script() {
             make(goal).exits(0).says("56 events on 4 lanes").stdout.contains("post qp=3 len=128")
         );
     }
+    let crit = ["run", "CFLAGS=-DDPA_TRACE_CRIT_ONLY"];
+    run_in(&sandbox, "hello", Command::new("make").args(crit)).exits(0).says("8 events on 4 lanes");
+    make("run-qemu").exits(0);
     fs::write(sandbox.path("hello/include/dpa-board.ld"), "ASSERT(0, \"the new script\")").unwrap();
     make("run-qemu").exits(2).says("the new script");
+}
+
+#[test]
+#[ignore = "needs QEMU and RV64 tools: run `cargo xtask test`"]
+fn a_new_crate_runs_under_qemu_and_follows_its_linker_script() {
+    let sandbox = Sandbox::new();
+    sandbox.run("new relinked").exits(0);
+    fs::copy(xtask::root().join("Cargo.lock"), sandbox.path("relinked/Cargo.lock")).unwrap();
+    let kernel = Kernel {
+        name: "relinked".to_owned(),
+        device: Device::Qemu,
+        manifest_path: Some(sandbox.path("relinked/Cargo.toml")),
+        ..Kernel::default()
+    };
+    let mut cargo = kernel.command(&BOARD_FLAGS).unwrap();
+    let built = Outcome::of(apart(cargo.arg("--offline"))).exits(0).stdout;
+    let image = xtask::build::executable(&built).unwrap();
+    sandbox.run_on(image.to_str().unwrap(), "run IMAGE").exits(0).says("56 events on 4 lanes");
+    let script = sandbox.path("relinked/vendor/dpa-runtime/board.ld");
+    fs::write(script, "ASSERT(0, \"the new script\")").unwrap();
+    Outcome::of(&mut cargo).exits(101).says("the new script");
 }
 
 #[test]
@@ -64,14 +90,31 @@ fn bash_completes_commands_and_flags() {
 }
 
 #[test]
-fn each_command_has_a_man_page_with_its_examples() {
+fn each_command_has_help_and_a_man_page_with_examples_and_completes_in_each_shell() {
     let sandbox = Sandbox::new();
+    let version = format!("dpa-trace {}\n", env!("CARGO_PKG_VERSION"));
+    assert_eq!(sandbox.run("--version").exits(0).stdout, version);
+    assert!(sandbox.run("-h").exits(0).stdout.contains("Exit codes"));
     sandbox.run("man man1").exits(0);
     let page =
         |name: &str| fs::read_to_string(sandbox.path(&format!("man1/dpa-trace{name}.1"))).unwrap();
-    assert!(page("").contains("Exit codes") && page("").contains("dpa\\-trace\\-view(1)"));
-    assert!(
-        page("-split").contains("\\-\\-size")
-            && page("-split").contains("dpa\\-trace split run.dpt")
-    );
+    let scripts = ["bash", "zsh", "fish", "elvish", "powershell"]
+        .map(|shell| sandbox.run(&format!("completions {shell}")).exits(0).stdout);
+    for command in commands(&sandbox) {
+        let help = sandbox.run(&format!("{command} --help")).exits(0).stdout;
+        assert!(help.split_once("Example").unwrap().1.contains(&format!("dpa-trace {command}")));
+        assert!(page("").contains(&format!("dpa\\-trace\\-{command}(1)")));
+        assert!(page(&format!("-{command}")).contains("Example"));
+        assert!(scripts.iter().all(|script| script.contains(&command)));
+    }
+}
+
+/// As `--help` lists them.
+pub fn commands(sandbox: &Sandbox) -> Vec<String> {
+    let help = sandbox.run("--help").exits(0).stdout;
+    let rows = help.split_once("Commands:\n").unwrap().1.lines();
+    let names = rows.map_while(|row| row.split_whitespace().next()).filter(|&name| name != "help");
+    let names = Vec::from_iter(names.map(str::to_owned));
+    assert!(names.len() > 15, "{help}");
+    names
 }

@@ -157,6 +157,54 @@ fn a_logger_survives_nesting_long_frames_and_panics(device: Device) {
     );
 }
 
+#[test]
+fn a_panic_inside_a_statement_is_recorded_and_the_lanes_next_holder_logs() {
+    let sandbox = Sandbox::new();
+    let own = OwnCrate::new(&sandbox, "betrayed", Device::Native);
+    own.write_unsafe(
+        r#"defmt_logger!(lanes: 2, bytes: 16);
+        struct Bad;
+        impl defmt::Format for Bad { fn format(&self, _: defmt::Formatter) { panic!("betrayed") } }
+        if thread.rank() == 0 { defmt::info!("{=u64} {}", 1, Bad); }
+        while !thread.stop_requested() { thread.sleep_us(100); }
+        // Lane 1 is held, so this gets lane 0 once that is free.
+        let again = core::iter::repeat_with(|| thread.ring().claim(1)).find(Lane::is_armed);
+        defmt::info!("{=u64}", 7);
+        drop(again);"#,
+    );
+    own.build("k", &[]);
+    let traced = sandbox.run("run k --lanes 2 --format jsonl").exits(1);
+    let said = traced.items().into_iter().filter(|item| item["lane"] == 0).skip(1);
+    assert_eq!(
+        Vec::from_iter(said.map(|item| item["fields"]["message"].clone())),
+        ["betrayed", "7"]
+    );
+}
+
+#[test]
+fn a_message_of_too_many_levels_or_parts_is_shown_as_hex() {
+    let sandbox = Sandbox::new();
+    let own = OwnCrate::new(&sandbox, "boundless", Device::Native);
+    own.write_unsafe(
+        r#"defmt_logger!();
+        #[derive(defmt::Format)] struct Unit;
+        struct Deep(u8);
+        impl defmt::Format for Deep {
+            fn format(&self, f: defmt::Formatter) {
+                if self.0 > 0 { defmt::write!(f, "({})", Deep(self.0 - 1)) }
+            }
+        }
+        defmt::info!("{}", Deep(2));
+        defmt::info!("{}", Deep(20));
+        defmt::info!("{=[?]}", [const { Unit }; 20_000]);"#,
+    );
+    own.build("k", &[]);
+    let items = logs(&sandbox.run("run k --lanes 1 --format jsonl").exits(0), 0);
+    let message = |at: usize| items[at]["fields"]["message"].as_str().unwrap().split(" <").next();
+    let shown = ["(())", "(the frame does not fit its format)", "(the frame has too many values)"];
+    assert_eq!([0, 1, 2].map(message), shown.map(Some));
+}
+
 /// A native image is position-independent, so each run has another bias.
 fn a_large_image_logs_wherever_it_is_loaded(device: Device) {
     let sandbox = Sandbox::new();

@@ -88,6 +88,13 @@ fn colour_is_for_terminals_and_is_the_only_escape() {
     let mut unwanted = decode("text");
     unwanted.env("NO_COLOR", "1");
     assert_eq!(on_terminal(unwanted, Command::stdout), plain);
+
+    for (variable, is_coloured) in [("OTHER", true), ("NO_COLOR", false)] {
+        let mut warns = decode("text --name nothing");
+        warns.env(variable, "1");
+        let said = on_terminal(warns, Command::stderr);
+        assert!(said.contains("warning: ") && said.contains('\x1b') == is_coloured, "{said:?}");
+    }
 }
 
 #[test]
@@ -195,7 +202,16 @@ fn a_closed_pipe_is_quiet_and_a_full_disk_is_not() {
     let output = decode.wait_with_output().unwrap();
     assert_eq!((output.status.code(), &*output.stderr), (Some(0), &[][..]));
 
-    for words in ["decode f.dpt", "info f.dpt", "run IMAGE"] {
+    let others = ["info f.dpt", "report f.dpt", "check f.dpt --json", "diff f.dpt f.dpt"];
+    for words in others {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(Outcome::of(sandbox.command(words, "").stdout(writer)).exits(0).stderr, "");
+    }
+    for words in ["decode f.dpt -o /dev/full", "run IMAGE -q --log-file /dev/full"] {
+        sandbox.run_on(&image("flood", Device::Native), words).exits(4).says("No space left");
+    }
+    for words in others.into_iter().chain(["decode f.dpt", "run IMAGE"]) {
         let mut command = sandbox.command(words, &image("ticker", Device::Native));
         Outcome::of(command.stdout(File::create("/dev/full").unwrap()))
             .exits(4)

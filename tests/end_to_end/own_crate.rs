@@ -84,8 +84,12 @@ fn features_compile_tracing_out(device: Device) {
     let mut own = OwnCrate::new(&sandbox, "levels", device);
     let crit = "signal!(&lane, 1, 2, Update::Set);";
     let others = "let only_traced = 5; let _span = span!(&lane, \"user_span\", only_traced: u8); poll_begin!(&lane, 1);";
+    let mut written = String::new();
     let mut built = |body: &str, feature: &str| {
-        own.write(body);
+        // An untouched source shows that the feature alone rebuilds.
+        if std::mem::replace(&mut written, body.to_owned()) != body {
+            own.write(body);
+        }
         own.kernel.features =
             Some(format!("dpa-runtime/{feature}")).filter(|_| !feature.is_empty());
         // No kernel unwinds, and the layout of landing pads would blur the sizes by a jump.
@@ -141,9 +145,13 @@ fn every_optimisation_gives_the_same_events(device: Device) {
     };
     let plain = trace(&[]);
     assert_eq!(plain.len(), 3);
-    for profile in
-        ["lto='fat'", "lto='thin'", "package.crash.opt-level=0", "package.crash.opt-level='z'"]
-    {
+    for profile in [
+        "lto='off'",
+        "lto='fat'",
+        "lto='thin'",
+        "package.crash.opt-level=0",
+        "package.crash.opt-level='z'",
+    ] {
         let items = trace(&[profile]);
         assert_eq!(events(&items), events(&plain), "{profile}");
         let functions = |frames: &[Value]| {
@@ -151,6 +159,11 @@ fn every_optimisation_gives_the_same_events(device: Device) {
         };
         assert_eq!(functions(&frames(&items[2])), functions(&crash_frames()), "{profile}");
     }
+    let lineless = trace(&["package.crash.debug=false"]);
+    assert_eq!(
+        (events(&lineless), &lineless[0]["function"]),
+        (events(&plain), &plain[0]["function"])
+    );
     let stripped = trace(&["package.crash.strip=true"]);
     assert_eq!((events(&stripped), &stripped[0]["function"]), (events(&plain), &Value::Null));
 

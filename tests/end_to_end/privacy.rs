@@ -1,6 +1,7 @@
 //! What dpa-trace writes is its user's alone, and what another has planted is not used.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, lchown, symlink};
 
 use xtask::build::Device;
@@ -25,16 +26,38 @@ fn nothing_can_be_read_by_another_user() {
     );
     crate::sandbox::wait_until("both are listed", || sandbox.devices().len() == 2);
     record(&sandbox, "a.dpt").exits(0);
-    for words in ["export a.dpt -o a.parquet", "redact a.dpt -o b.dpt", "split a.dpt --lanes 9"] {
+    for words in [
+        "export a.dpt -o a.parquet",
+        "redact a.dpt -o b.dpt",
+        "split a.dpt --lanes 9",
+        "decode a.dpt -o a.txt",
+        "capture --device ticker --duration 1ms -o c.dpt --log-file a.log",
+    ] {
         sandbox.run(words).exits(0);
     }
-    let named =
-        ["a.dpt", "a.parquet", "b.dpt", "a.part-0000.dpt", "dpa-trace", "cache/dpa-trace/images"]
-            .map(|name| sandbox.path(name));
-    let all =
-        [named.into(), paths(&sandbox, "dpa-trace"), paths(&sandbox, "cache/dpa-trace/images")]
-            .concat();
+    let named = [
+        "a.dpt",
+        "a.parquet",
+        "b.dpt",
+        "c.dpt",
+        "a.txt",
+        "a.log",
+        "a.part-0000.dpt",
+        "dpa-trace",
+        "cache/dpa-trace/images",
+    ]
+    .map(|name| sandbox.path(name));
+    let rings =
+        sandbox.devices().into_iter().filter_map(|entry| Some(entry["memory"].as_str()?.into()));
+    let all = [
+        named.into(),
+        rings.collect(),
+        paths(&sandbox, "dpa-trace"),
+        paths(&sandbox, "cache/dpa-trace/images"),
+    ]
+    .concat();
     assert!(all.iter().any(|path| path.ends_with("mlx5_0.sock")));
+    assert!(all.iter().any(|path| path.starts_with("/proc")));
     all.iter().for_each(|path| assert_eq!(path.metadata().unwrap().mode() & 0o077, 0, "{path:?}"));
 }
 
@@ -47,6 +70,11 @@ fn a_planted_link_or_an_open_folder_is_refused() {
     record(&sandbox, "a.dpt").exits(0).says("only this user can reach");
     fs::remove_file(sandbox.path("cache/dpa-trace/images")).unwrap();
     record(&sandbox, "a.dpt").exits(0);
+
+    let store = sandbox.path("cache/dpa-trace/images");
+    fs::set_permissions(&store, fs::Permissions::from_mode(0o755)).unwrap();
+    record(&sandbox, "a.dpt").exits(0).says("only this user can reach");
+    fs::set_permissions(&store, fs::Permissions::from_mode(0o700)).unwrap();
 
     let stored = paths(&sandbox, "cache/dpa-trace/images").remove(0);
     fs::remove_file(&stored).and_then(|()| symlink(sandbox.path("theirs/image"), &stored)).unwrap();
@@ -61,17 +89,46 @@ fn a_planted_link_or_an_open_folder_is_refused() {
     sandbox.run("list").exits(5).says("only this user can reach");
 }
 
-/// Only root can give a file away. Any other user is given a folder of root's in its place.
+/// Only root can act as another user, or give a file away. Anyone else is told that a test is left out.
+pub fn can_be_another_user() -> bool {
+    let is_root = rustix::process::geteuid().is_root();
+    if !is_root {
+        // Past the test harness, which would hide it.
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        let _ = writeln!(std::io::stderr(), "warning: {test} needs root, and was NOT run");
+    }
+    is_root
+}
+
+#[test]
+fn a_link_in_the_list_of_devices_is_not_followed() {
+    let sandbox = Sandbox::new();
+    let _run = start(&sandbox, "ticker", Device::Native, "");
+    fs::write(sandbox.path("theirs"), "kept").unwrap();
+    for (name, to) in [("copy.json", "ticker.json"), ("ticker.settings", "../theirs")] {
+        symlink(to, sandbox.path("dpa-trace").join(name)).unwrap();
+    }
+    assert_eq!(crate::attach::listed(&sandbox).as_array().unwrap().len(), 1);
+    sandbox.run("control --device ticker --mode CRIT").exits(4).says("symbolic links");
+    symlink("theirs", sandbox.path("a.dpt")).unwrap();
+    record(&sandbox, "a.dpt").exits(0);
+    assert_eq!(fs::read(sandbox.path("theirs")).unwrap(), b"kept");
+}
+
 #[test]
 fn another_users_file_is_refused() {
+    if !can_be_another_user() {
+        return;
+    }
     let sandbox = Sandbox::new();
     record(&sandbox, "a.dpt").exits(0);
-    if !rustix::process::geteuid().is_root() {
-        fs::remove_dir(sandbox.path("dpa-trace"))
-            .and_then(|()| symlink("/root", sandbox.path("dpa-trace")))
-            .unwrap();
-        return drop(sandbox.run("list").exits(5).says("only this user can reach"));
-    }
+    let stored = paths(&sandbox, "cache/dpa-trace/images").remove(0);
+    lchown(&stored, Some(4242), None).unwrap();
+    record(&sandbox, "a.dpt").exits(0);
+    assert_eq!(stored.metadata().unwrap().uid(), 0);
+    let _run = start(&sandbox, "ticker", Device::Native, "");
+    lchown(sandbox.path("dpa-trace/ticker.json"), Some(4242), None).unwrap();
+    sandbox.run("control --device ticker --retries 0").exits(5).says("no device is running");
     rustix::fs::mkfifoat(rustix::fs::CWD, sandbox.path("pipe"), 0o666.into()).unwrap();
     symlink("/dev/null", sandbox.path("link")).unwrap();
     for name in ["a.dpt", "pipe", "link"] {

@@ -1,12 +1,11 @@
 //! `report` and `diff`, against what the JSON Lines give.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use serde_json::{Value, json};
 use xtask::build::Device;
 
-use crate::sandbox::{DPA_TRACE, Outcome, Sandbox, image};
+use crate::sandbox::{Sandbox, image};
 
 on_both_devices!(the_statistics_are_those_of_the_json_lines);
 
@@ -164,7 +163,7 @@ fn the_statistics_are_those_of_the_json_lines(device: Device) {
             }));
         }
         assert_eq!(timings, BTreeMap::new());
-        for (lane, (busy, waiting)) in list("lanes").iter().zip(shares.into_values()) {
+        for (lane, (busy, waiting)) in list("per_lane").iter().zip(shares.into_values()) {
             assert_eq!(
                 json!([lane["busy_ns"], lane["waiting_ns"], lane["idle_ns"]]),
                 json!([busy, waiting, window - busy - waiting])
@@ -204,7 +203,7 @@ fn the_statistics_are_those_of_the_json_lines(device: Device) {
                 json!([
                     start + number(&launch["duration_ns"]),
                     launch["end"]["time_ns"],
-                    launch["is_complete"]
+                    launch["complete"]
                 ])
             );
             assert!(first == start || launch["earlier_steps"] != 0, "{launch:#}");
@@ -242,7 +241,7 @@ fn the_text_says_what_cannot_be_measured_and_what_was_lost() {
 }
 
 #[test]
-fn nine_million_events_are_analysed_in_24_megabytes() {
+fn nine_million_events_are_analysed_and_cut_in_24_megabytes() {
     let sandbox = Sandbox::new();
     record(
         &sandbox,
@@ -253,14 +252,16 @@ fn nine_million_events_are_analysed_in_24_megabytes() {
     assert_eq!(sandbox.info("a.dpt")["events"], 9_000_004);
     // Three bytes an event would be over it.
     for words in ["report a.dpt", "check a.dpt", "diff a.dpt a.dpt"] {
-        let mut shell = Command::new("sh");
-        Outcome::of(
-            sandbox
-                .enclose(&mut shell)
-                .args(["-c", &format!("ulimit -d 24000 && exec \"$0\" {words}")])
-                .arg(&*DPA_TRACE),
-        )
-        .exits(0);
+        sandbox.run_within(&["-d 24000"], words).exits(0);
+    }
+    let middle = sandbox.info("a.dpt")["last_time_ns"].as_u64().unwrap() / 2;
+    let stretch = format!("a.dpt --from {middle}ns --to {}ns", middle + 1_000_000);
+    for words in [
+        format!("decode {stretch}"),
+        format!("export {stretch} -o stretch.pftrace"),
+        "split a.dpt --size 30M".to_owned(),
+    ] {
+        sandbox.run_within(&["-d 24000"], &words).exits(0);
     }
 }
 
@@ -339,7 +340,7 @@ fn diff_tells_a_functions_waits_apart_and_sees_a_hang() {
     );
 
     record(&sandbox, "stuck_wait", Device::Native, "-o hung.dpt --lanes 1 --duration 1ms");
-    let lane = &sandbox.run("report hung.dpt --json").json()["lanes"][0];
+    let lane = &sandbox.run("report hung.dpt --json").json()["per_lane"][0];
     assert!(
         number(&lane["waiting_ns"]) > number(&lane["idle_ns"]) + number(&lane["busy_ns"]),
         "{lane}"

@@ -162,6 +162,14 @@ impl Sandbox {
         Outcome::of(&mut self.command(words, image))
     }
 
+    /// Runs it under limits of the shell's `ulimit`, such as `-d 24000` for kilobytes of memory.
+    pub fn run_within(&self, limits: &[&str], words: &str) -> Outcome {
+        let limits = String::from_iter(limits.iter().map(|limit| format!("ulimit {limit} && ")));
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &format!("trap '' XFSZ; {limits} exec \"$0\" {words}")]).arg(&*DPA_TRACE);
+        Outcome::of(self.enclose(&mut shell))
+    }
+
     /// Starts a command whose output goes to the files `NAME.out` and `NAME.err`.
     pub fn spawn(&self, name: &str, command: &mut Command) -> Process {
         let [stdout, stderr] = ["out", "err"].map(|stream| self.path(&format!("{name}.{stream}")));
@@ -178,6 +186,18 @@ impl Sandbox {
         let mut cc = xtask::c::compiler(Device::Native, xtask::c::Compiler::Gcc).unwrap();
         cc.args(["-pthread", "dpa-runtime/include/dpa_trace_board.c", "-o"]);
         Outcome::of(cc.args(["k", "k.c"].map(|name| self.path(name)))).exits(0);
+    }
+
+    /// The same for one that does this with its `lane`.
+    pub fn build_c_body(&self, body: &str) {
+        self.build_c(&format!(
+            "#include <dpa_trace_board.h>
+            void dpa_board_kernel(void) {{
+                dpa_lane held = dpa_lane_claim(dpa_board_ring(), dpa_board_rank()), *lane = &held;
+                {body}
+                dpa_lane_release(lane);
+            }}\n"
+        ));
     }
 
     /// The entries of the devices that are listed.

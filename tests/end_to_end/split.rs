@@ -30,7 +30,7 @@ pub fn check(sandbox: &Sandbox, file: &str, how: &str) -> Vec<String> {
 
 fn by_time(sandbox: &Sandbox, file: &str, parts: u64) -> String {
     let info = sandbox.run(&format!("info --json {file}")).json();
-    format!("--time {}ns", info["duration_ns"].as_u64().unwrap() / parts + 1)
+    format!("--time {}ns", info["last_time_ns"].as_u64().unwrap() / parts + 1)
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn no_part_is_over_its_size_and_the_counts_add_up() {
     sandbox.run("split a.dpt --size 40K -o parts").exits(4).says("already exists");
     sandbox.run("split a.dpt --size 2K -o small").exits(2).says("is too small");
     sandbox.run("split a.dpt --time 0s").exits(2);
-    assert_eq!(fs::read_dir(sandbox.path("small")).unwrap().count(), 0);
+    assert!(!sandbox.path("small").exists());
 }
 
 #[test]

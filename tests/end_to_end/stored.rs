@@ -1,11 +1,13 @@
-//! Captures of each format version, with their images. They must decode the same for good.
+//! The files, programs and names of each release. They must work the same for good.
 
+use std::collections::BTreeSet;
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 use xtask::build::Device;
 
-use crate::sandbox::{Sandbox, image};
+use crate::sandbox::{Outcome, Sandbox, image, wait_until};
 
 on_both_devices!(todays_showcase_gives_the_stored_events);
 
@@ -19,6 +21,13 @@ pub fn with_showcase() -> Sandbox {
     for name in ["showcase.dpt", "showcase.elf"] {
         fs::copy(xtask::root().join("tests/stored/v1").join(name), sandbox.path(name)).unwrap();
     }
+    sandbox
+}
+
+/// A sandbox whose `v1` is the folder of stored files.
+pub fn with_version_1() -> Sandbox {
+    let sandbox = Sandbox::new();
+    std::os::unix::fs::symlink(xtask::root().join("tests/stored/v1"), sandbox.path("v1")).unwrap();
     sandbox
 }
 
@@ -78,8 +87,7 @@ fn lines(name: &str) -> Value {
 
 #[test]
 fn a_ring_dump_a_part_and_a_redacted_copy_of_version_1_decode() {
-    let (sandbox, folder) = (Sandbox::new(), xtask::root().join("tests/stored/v1"));
-    std::os::unix::fs::symlink(folder, sandbox.path("v1")).unwrap();
+    let sandbox = with_version_1();
     sandbox.run("capture --device dump:v1/logs.ring --elf-file v1/logs.elf -o logs.dpt").exits(0);
     for (file, stored) in [
         ("logs.dpt", "logs.jsonl"),
@@ -104,4 +112,64 @@ fn the_programs_of_the_first_release_still_work() {
     fs::write(own.source(), read("kernel.rs")).unwrap();
     own.build("k", &[]);
     assert_keeps(&events(), &lines("kernel.jsonl"));
+}
+
+#[test]
+fn an_application_of_the_first_release_still_links_the_agent() {
+    let sandbox = Sandbox::new();
+    let host = crate::agent::build("tests/stored/v1/host.c", sandbox.path("host"));
+    Outcome::of(sandbox.enclose(&mut Command::new(host))).exits(0);
+    assert_keeps(&sandbox.decode("saved.dpt").into(), &lines("host.jsonl"));
+}
+
+/// Each path to a key, such as `.sources[].lanes`.
+fn keys(value: &Value, path: &str, found: &mut BTreeSet<String>) {
+    match value {
+        Value::Array(items) => {
+            items.iter().for_each(|item| keys(item, &format!("{path}[]"), found))
+        }
+        // An event's keys are held by the stored lines.
+        Value::Object(members) if !path.ends_with("events[]") => {
+            for (key, member) in members {
+                found.insert(format!("{path}.{key}"));
+                keys(member, &format!("{path}.{key}"), found);
+            }
+        }
+        _ => {}
+    }
+}
+
+#[test]
+fn every_flag_and_json_key_of_the_first_release_is_still_there() {
+    let (sandbox, mut found) = (with_version_1(), BTreeSet::new());
+    for command in crate::install::commands(&sandbox) {
+        let help = sandbox.run(&format!("{command} --help")).exits(0).stdout;
+        for line in help.lines().map(str::trim).filter(|line| line.starts_with('-')) {
+            let flags = line.split_whitespace().take_while(|word| word.starts_with('-'));
+            let flags = flags.filter_map(|flag| flag.split([',', '[']).next());
+            found.extend(flags.map(|flag| format!("{command} {flag}")));
+        }
+    }
+    sandbox.run_on(&image("ping_pong", Device::Native), "run IMAGE -q -o a.dpt").exits(0);
+    wait_until("the threads come to their deadlock in time", || {
+        let words = "run IMAGE -q --duration 100ms --force -o b.dpt";
+        sandbox.run_on(&image("deadlock", Device::Native), words).exits(0);
+        sandbox.run("check b.dpt --stuck-after 0s").stdout.starts_with("deadlock")
+    });
+    let _run = crate::attach::start(&sandbox, "ticker", Device::Native, "");
+    for words in [
+        "list",
+        "doctor a.dpt",
+        "info v1/part.dpt --elf-file v1",
+        "report a.dpt",
+        "check b.dpt --stuck-after 0s",
+        "check v1/part.dpt --elf-file v1",
+        "diff a.dpt a.dpt",
+        "diff a.dpt b.dpt",
+    ] {
+        let command = words.split(' ').next().unwrap();
+        keys(&sandbox.run(&format!("{words} --json")).json(), &format!("{command} "), &mut found);
+    }
+    let promised = read("names.txt");
+    assert_eq!(Vec::from_iter(promised.lines().filter(|&name| !found.contains(name))), [""; 0]);
 }

@@ -1,6 +1,7 @@
 //! GDB's stub, real GDB, and dumps.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use rustix::process::Signal;
@@ -169,6 +170,8 @@ fn gdb_stops_at_an_events_site() {
     {
         let sandbox = Sandbox::new();
         let _run = start(&sandbox, kernel, Device::Qemu, "--hold 300s");
+        let socket = sandbox.path(&format!("dpa-trace/{kernel}.sock"));
+        assert_eq!(socket.metadata().unwrap().permissions().mode() & 0o777, 0o600);
         debug(&sandbox, "--device first --break-on nothing", &[]).exits(2).says("post");
         let commands = [
             "condition 1 $_thread == 1",

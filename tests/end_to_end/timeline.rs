@@ -384,6 +384,25 @@ fn a_flow_whose_id_returns_or_whose_end_is_missing_gets_no_wrong_arrow() {
 
 #[test]
 #[ignore = "needs Perfetto: run `cargo xtask test`"]
+fn a_span_whose_end_is_lost_is_marked_and_harms_no_other() {
+    let sandbox = Sandbox::new();
+    sandbox.build_c_body(
+        r#"{ DPA_SPAN(lane, "before"); }
+        { DPA_SPAN(lane, "cut"); for (int n = 0; n < 9999; n++) DPA_EVENT(lane, "e"); }
+        // The policy goes back to wrap.
+        *(uint64_t *)(dpa_board_ring() + 192) &= UINT32_MAX;
+        dpa_lane_flush(lane);
+        { DPA_SPAN(lane, "after"); }"#,
+    );
+    sandbox.run("run k -q --lanes 1 -o a.dpt --policy stop --ring-size 16K").exits(0);
+    let (timeline, _) = check(&sandbox, "a.dpt");
+    let unfinished =
+        |name| timeline.named(name).next().unwrap().args.get("dpa_unfinished").cloned();
+    assert_eq!(["before", "cut", "after"].map(unfinished), [None, Some("gap".to_owned()), None]);
+}
+
+#[test]
+#[ignore = "needs Perfetto: run `cargo xtask test`"]
 fn several_captures_with_the_hosts_marks_and_filters() {
     let sandbox = Sandbox::new();
     crate::agent::start(&sandbox, "t 2 65536 20").wait().exits(0);

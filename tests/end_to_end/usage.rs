@@ -14,6 +14,7 @@ fn a_wrong_command_says_what_would_be_right() {
     fs::write(sandbox.path("empty"), "").unwrap();
     for (words, code, problem) in [
         ("run IMAGE --lanes 0", 2, "1 to 4096 lanes"),
+        ("run IMAGE --lanes 4097", 2, "1 to 4096 lanes"),
         ("run IMAGE --lanes 16 --ring-size 1K", 2, "--ring-size 8192 or more"),
         ("run IMAGE --ring-size 1T", 2, "at most 64 GiB"),
         ("run IMAGE --mode fast", 2, "TRACE, CRIT"),
@@ -51,7 +52,17 @@ fn no_file_is_overwritten_unasked_and_the_image_never() {
     std::os::unix::fs::symlink("showcase.elf", sandbox.path("link")).unwrap();
     sandbox.run_on(&flood, "run IMAGE -o showcase.dpt").exits(4).says("--force");
     sandbox.run("run showcase.elf -o link --force").exits(2).says("is an input");
-    assert!((read("showcase.dpt"), read("showcase.elf")) == before);
+    fs::write(sandbox.path("input"), "{}").unwrap();
+    for words in [
+        "run showcase.elf --log-file link",
+        "run showcase.elf --config-file input -o input",
+        "capture --device dump:input -o input",
+        "decode showcase.dpt -o showcase.dpt",
+        "export showcase.dpt --format chrome --merge input -o input",
+    ] {
+        sandbox.run(&format!("{words} --force")).exits(2).says("is an input");
+    }
+    assert!((read("showcase.dpt"), read("showcase.elf")) == before && read("input") == b"{}");
 
     sandbox.run_on(&flood, "run IMAGE -q -o showcase.dpt --force").exits(0);
     assert_eq!(sandbox.info("showcase.dpt")["events"], 4008);

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use rustix::process::Signal;
@@ -81,6 +82,7 @@ fn the_page_shows_what_json_lines_has() {
         record(&sandbox, kernel, Device::Native, flags);
         fs::rename(sandbox.path("a.dpt"), sandbox.path(&format!("{file}.dpt"))).unwrap();
     }
+    crate::hostile::record(&sandbox);
     // As its writer would have it halfway.
     let (flood, mut live) = (
         fs::read(sandbox.path("flood.dpt")).unwrap(),
@@ -93,7 +95,7 @@ fn the_page_shows_what_json_lines_has() {
     node.env("DPA_TRACE", &*DPA_TRACE).env("SOURCE_ROOT", xtask::root());
     let outcome = Outcome::of(node.env("NODE_MODULES", xtask::consumers::node_modules().unwrap()));
     assert!(
-        outcome.code == Some(0) && outcome.stdout.contains(" pass 8\n"),
+        outcome.code == Some(0) && outcome.stdout.contains(" pass 9\n"),
         "{}{}",
         outcome.stdout,
         outcome.stderr
@@ -140,6 +142,35 @@ fn each_zoom_has_every_shape_in_few_bars() {
         assert_eq!(Vec::from_iter(lines), [items[seq as usize - 1].clone(), end.clone()]);
     }
     assert_eq!(server.ask("event?lane=1&seq=0")["end_seq"], items.len() - 1);
+}
+
+#[test]
+fn slices_and_counters_beyond_the_rows_are_ticks() {
+    let sandbox = Sandbox::new();
+    let counters = (0..10).map(|n| format!("DPA_COUNTER(lane, \"c{n}\", 1);"));
+    let spans = "for (int n = 0; n < 30; n++) open[n] = DPA_SPAN_BEGIN(lane, \"deep\");
+        for (int n = 30; n-- > 0;) dpa_span_end(&open[n]);";
+    sandbox.build_c_body(&format!("dpa_span open[30]; {spans}\n{}", String::from_iter(counters)));
+    sandbox.run("run k -q --lanes 1 -o a.dpt").exits(0);
+    let server = Server::start(&sandbox, "a.dpt");
+    let lane = server.ask("overview")["lanes"][0].take();
+    assert_eq!(json!([lane["levels"], lane["counters"].as_array().unwrap().len()]), json!([24, 8]));
+    let row = |seq: u32| server.ask(&format!("event?lane=0&seq={seq}"))["row"].take();
+    assert_eq!([23, 29, 67, 69].map(row), [23, 24, 34, 24]);
+}
+
+#[test]
+fn another_user_is_refused() {
+    if !crate::privacy::can_be_another_user() {
+        return;
+    }
+    let sandbox = with_showcase();
+    let server = Server::start(&sandbox, "showcase.dpt --elf-file showcase.elf");
+    let ask =
+        r"exec 3<>/dev/tcp/$0; printf 'GET / HTTP/1.0\r\nHost: localhost\r\n\r\n' >&3; cat <&3";
+    let mut bash = Command::new("bash");
+    bash.args(["-c", ask, &server.host.replace(':', "/")]).current_dir("/").uid(4242);
+    assert!(Outcome::of(&mut bash).exits(0).stdout.ends_with("this viewer is another user's\n"));
 }
 
 #[test]

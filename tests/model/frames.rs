@@ -2,7 +2,7 @@
 
 use dpa_runtime::{Exit, Ring, event, kernel_enter, kernel_exit, record_trap, span};
 use dpa_trace::decode::{Filter, Item, Value};
-use dpa_wire::ring::{CHUNK_HEADER, Geometry, Position};
+use dpa_wire::ring::{CHUNK_HEADER, Position};
 use fastrand::Rng;
 use postcard_schema::Schema;
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,7 @@ use crate::rig::{IMAGE, Lane, Rig, count, decode, open};
 
 /// The frames in a one-lane ring's first chunk.
 pub fn first_chunk(rig: &Rig) -> Vec<u8> {
-    let geometry =
-        Geometry { lanes: 1, chunks: rig.layout.chunks, chunk_size: rig.layout.chunk_size };
+    let geometry = rig.layout.geometry();
     let position: Position = bytemuck::pod_read_unaligned(&rig.memory.bytes(geometry.status(0), 8));
     assert_eq!(position.sequence(), 0);
     rig.memory.bytes(geometry.slots(0), position.used() as usize).split_off(CHUNK_HEADER)
@@ -291,6 +290,7 @@ fn one_name_at_two_sites_gives_two_sites() {
     let lane = rig.claim(0);
     let _ = (event!(&lane, "twin"), event!(&lane, "twin"), twice!(&lane, "twin", u8));
     generic::<u32>(&lane);
+    generic::<u8>(&lane);
     let (mut trace, mut sites) = (open(&rig.capture()).unwrap(), std::collections::BTreeMap::new());
     while let Some(Item::Event(event)) = trace.next_item().unwrap() {
         assert!(event.site().fields.iter().all(|field| field.type_name != "serde"));
@@ -330,4 +330,19 @@ fn the_quick_ways_to_read_and_print_numbers_agree_with_the_plain_ones() {
         assert_eq!(json["fields"], json!({"a": a, "b": b}));
     }
     assert!(trace.next_item().unwrap().is_none());
+}
+
+#[test]
+fn a_serde_value_of_too_many_levels_or_parts_is_shown_as_hex() {
+    type Four<T> = Option<Option<Option<Option<T>>>>;
+    type Sixteen<T> = Four<Four<Four<Four<T>>>>;
+    type Units = heapless::Vec<(), 20_000>;
+    let mut rig = Rig::with_chunks(4);
+    let lane = rig.claim(0);
+    let [few, many] = [2, 20_000].map(|count| Units::from_iter(vec![(); count]));
+    event!(&lane, "within", levels: Sixteen<u8> = None, parts: Units = few);
+    event!(&lane, "beyond", levels: Sixteen<Sixteen<u8>> = None, parts: Units = many);
+    let items = rig.drain().items;
+    assert_eq!(items[0]["fields"], json!({"levels": null, "parts": [null, null]}));
+    assert_eq!(items[1]["fields"], json!({"levels": "00", "parts": "a09c01"}));
 }

@@ -191,3 +191,29 @@ fn a_scribbled_ring_is_refused_or_read_but_never_trusted() {
     }
     assert!(refused > 30 && read > 300, "{refused} refused, {read} read");
 }
+
+#[test]
+fn a_short_boot_shows_nothing_of_the_long_one_before_it() {
+    let mut rig = Rig::with_chunks(8);
+    count(&rig.claim(1), 0..5000);
+    new_ring(rig.layout).write(&mut rig.memory).unwrap();
+    // It dies with its lane held, so its chunk is read past what it has published.
+    let lane = rig.claim(2);
+    count(&lane, 0..3);
+    let trace = rig.drain();
+    assert_eq!((trace.items.len(), trace.counted()), (3, vec![0, 1, 2]));
+}
+
+#[test]
+fn a_capture_ends_after_65535_boots() {
+    let mut rig = Rig::with_chunks(2);
+    let writer = dpa_trace::capture::Writer::new(std::io::sink(), "".as_ref()).unwrap();
+    let mut session = dpa_trace::drain::Session::new(writer, Default::default());
+    count(&rig.claim(0), 0..1);
+    let failed = (1..70_000_u64).find_map(|boot| {
+        rig.memory.write(40, &boot.to_le_bytes()).unwrap();
+        let polled = session.poll(&mut rig.memory).and_then(|_| session.poll(&mut rig.memory));
+        polled.err().map(|error| (boot, error.to_string()))
+    });
+    assert_eq!(failed, Some((65_536, "the device has restarted 65,535 times".to_owned())));
+}

@@ -14,6 +14,7 @@ use dpa_trace::device::{Device, Ending, Layout, NewRing, Settings};
 use dpa_trace::drain::Session;
 use dpa_trace::format::{Format, JsonLines};
 use dpa_trace::image::{Finder, Image};
+use dpa_wire::ring::Geometry;
 use serde_json::Value;
 
 use crate::clocks::{self, CYCLE_HZ, Clocks, TIMER_HZ};
@@ -150,7 +151,7 @@ pub struct Rig {
 impl Rig {
     pub fn new(lanes: u32, chunks: u32, chunk_size: u32) -> Self {
         clocks::change(|clocks| *clocks = Clocks { read_ns: 5, ..Clocks::default() });
-        let layout = Layout { lanes, chunks, chunk_size };
+        let layout = Layout::from(Geometry { lanes, chunks, chunk_size });
         let mut memory = Memory::new(layout.size());
         new_ring(layout).write(&mut memory).unwrap();
         Self { layout, memory, recorder: Recorder::new() }

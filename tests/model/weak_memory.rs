@@ -97,7 +97,11 @@ fn filler(value: u64) -> Vec<u8> {
 /// Returns how many events were decoded and lost, or what was wrong.
 fn run(seed: u64, sabotage: Sabotage) -> Result<(u64, u64), String> {
     let mut rng = Rng::with_seed(seed);
-    let layout = Layout { lanes: rng.u32(1..=3), chunks: rng.u32(2..=5), chunk_size: 256 };
+    let layout = Layout::from(dpa_wire::ring::Geometry {
+        lanes: rng.u32(1..=3),
+        chunks: rng.u32(2..=5),
+        chunk_size: 256,
+    });
     let geometry =
         Geometry { lanes: layout.lanes, chunks: layout.chunks, chunk_size: layout.chunk_size };
     let policy = if rng.u8(..6) == 0 { Policy::Stop } else { Policy::Wrap };

@@ -194,6 +194,19 @@ viewing("a trace's text stays text, and its numbers exact", "showcase.dpt --elf-
   assert.equal(await page.textContent("#panel h2"), 'a "name" \\u{1b}[31m<b>');
   assert.equal(await page.locator("b").count(), 0);
   assert.match((await search(page, "max=18446744073709551615"))[0][2], /big=9007199254740993 max=18446744073709551615 min=-9223372036854775808/);
+  assert.match((await search(page, "floats"))[0][2], /nan=NaN low=-inf/);
+});
+
+viewing("markup, escapes and bytes that are not UTF-8 stay text in every panel", "hostile.dpt", async (page) => {
+  const shown = String.raw`"<i>'\u{1b}[2J\xff`;
+  const [[, , hit]] = await search(page, "error");
+  assert.ok(hit.includes(shown) && hit.includes(String.raw`text="\"<i>'\u{1b}[2J\\xff"`), hit);
+  await page.click("#panel tbody tr");
+  for (const name of ["Event", "Check", "Report"]) {
+    await tab(page, name);
+    await page.waitForFunction((text) => document.querySelector("#panel").textContent.includes(text), shown);
+    assert.equal(await page.locator("#panel i").count(), 0);
+  }
 });
 
 viewing("a fault among 256 lanes shows from afar", "crash.dpt", async (page) => {
