@@ -50,6 +50,9 @@ UNTRACED uint64_t dpa_board_arg(uint64_t otherwise) {
 UNTRACED _Noreturn void dpa_board_finish(void) {
     static uint64_t finished;
     dpa_lane_release(DPA__CURRENT);
+#ifndef DPA_TRACE_OFF
+    if (acquire(&dpa__has_panicked)) __atomic_store_n(&launch->failed, 1, __ATOMIC_RELEASE);
+#endif
     if (__atomic_add_fetch(&finished, 1, __ATOMIC_ACQ_REL) == launch->threads) power_off();
     park();
 }

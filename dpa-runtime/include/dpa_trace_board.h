@@ -29,7 +29,7 @@ uint64_t dpa_board_now_us(void);
 void dpa_board_sleep_us(uint32_t microseconds);
 /* Ends this thread, as a return from the kernel does. */
 _Noreturn void dpa_board_finish(void);
-/* Ends this thread and fails the run. Record why first, with DPA_PANIC. */
+/* Ends this thread and fails the run, as any end does after a DPA_PANIC. */
 _Noreturn void dpa_board_fail(void);
 
 /* Panics unless the condition holds. */

@@ -49,7 +49,7 @@ fn any_dwarf_gives_the_same_backtrace_and_a_headers_sites_stay_apart() {
             cc().args([outer, "dpa-runtime/include/dpa_trace_board.c"]).args(common).args(files),
         )
         .exits(0);
-        let items = sandbox.run("run k --lanes 1 --format jsonl").items();
+        let items = sandbox.run("run k --lanes 1 --format jsonl").exits(1).items();
         assert_eq!(
             frames(&items[1]),
             [json!(["inner", 4, false]), json!(["dpa_board_kernel", 5, false])],

@@ -14,7 +14,7 @@ pub fn record(sandbox: &Sandbox) {
         DPA_PANIC(lane, TEXT);"#
             .replace("TEXT", r#""\"<i>'\033[2J\377""#),
     );
-    let run = sandbox.run("run k -q --lanes 1 -o hostile.dpt").exits(0);
+    let run = sandbox.run("run k -q --lanes 1 -o hostile.dpt").exits(1);
     assert!(!run.stderr.contains('\x1b'));
 }
 

@@ -68,6 +68,10 @@ DPA__INLINE void dpa__panic(dpa_lane *lane, const char *message, const char *fil
 
 #define DPA__BACKTRACE_BYTES (1 + 10 * DPA__MAX_FRAMES)
 
+/* Tells the board to fail the run. Common, so that the files of an image share one. */
+extern uint64_t dpa__has_panicked;
+uint64_t dpa__has_panicked __attribute__((common));
+
 /* Encodes the innermost frames that fit `room` bytes, as distances from the site table. */
 DPA__OUTLINE uint64_t dpa__encode_frames(struct dpa__bounded *to, uint8_t *bytes,
                                          const struct dpa__backtrace *backtrace, size_t room) {
@@ -93,6 +97,7 @@ DPA__OUTLINE void dpa__panic(dpa_lane *lane, const char *message, const char *fi
                   DPA__DESCRIBE("message", "str", "") DPA__DESCRIBE("file", "str", "")
                   DPA__DESCRIBE("line", "u32", "") DPA__DESCRIBE("backtrace", "backtrace", ""));
     struct dpa__writer *w = lane->writer;
+    dpa__swap(&dpa__has_panicked, 1);
     if (!w->ring) return;
     struct dpa__backtrace backtrace;
     backtrace.count = 0;
