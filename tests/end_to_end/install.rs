@@ -78,6 +78,19 @@ fn a_new_crate_runs_under_qemu_and_follows_its_linker_script() {
 }
 
 #[test]
+fn the_package_holds_all_that_the_command_writes_out() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["package", "--list", "--offline", "--allow-dirty", "--package=dpa-trace"]);
+    let listed = Outcome::of(cargo.current_dir(xtask::root())).exits(0).stdout;
+    let mut find = Command::new("find");
+    find.args(["-L", "templates", "src", "-type", "f"]);
+    let found = Outcome::of(find.current_dir(xtask::root().join("host-decoder"))).exits(0).stdout;
+    assert!(found.contains("templates/c/include/dpa_trace.h"));
+    let missing = found.lines().filter(|&file| !listed.lines().any(|line| line == file));
+    assert_eq!(Vec::from_iter(missing), [""; 0]);
+}
+
+#[test]
 fn bash_completes_commands_and_flags() {
     let sandbox = Sandbox::new();
     fs::write(sandbox.path("script"), sandbox.run("completions bash").exits(0).stdout).unwrap();
