@@ -106,6 +106,19 @@ fn capture_window() {
     record(&sandbox, "flood", "--arg 20000");
     fs::File::options().write(true).open(sandbox.path("a.dpt")).unwrap().set_len(200_000).unwrap();
     fails(&mut sandbox.command("doctor a.dpt", ""), "capture window", "lacks its end");
+    fs::File::options().write(true).open(sandbox.path("a.dpt")).unwrap().set_len(100).unwrap();
+    fails(&mut sandbox.command("doctor a.dpt", ""), "capture window", "lacks its end");
+
+    record(&sandbox, "flood", "--arg 10");
+    for flags in ["--from 1h", "--to 1ns", "--lane 9"] {
+        sandbox
+            .run(&format!("decode a.dpt {flags}"))
+            .exits(0)
+            .says("other lanes or at other times");
+    }
+    sandbox.run("export a.dpt --from 1h -o a.json").exits(0).says("lies before --from");
+    record(&sandbox, "stuck_wait", "--lanes 1 --duration 100ms")
+        .says("killed with 1 lane still in use");
 
     let _run = start(&sandbox, "flood", Device::Native, "--ring-size 4K --arg 10000");
     crate::attach::wait_for_state(&sandbox, "ended");
@@ -135,10 +148,12 @@ fn decode() {
 }
 
 #[test]
+#[ignore = "needs QEMU and RV64 tools: run `cargo xtask test`"]
 fn overhead_saturated() {
     let sandbox = Sandbox::new();
-    // Of many short lanes, one runs without being interrupted.
-    record(&sandbox, "flood", "--lanes 32 --arg 300");
+    // Counted time, so that the host's load has no say.
+    let words = "run IMAGE -q -o a.dpt --lanes 1 --arg 3000 --count-instructions";
+    sandbox.run_on(&image("flood", Device::Qemu), words).exits(0);
     fails(&mut sandbox.command("doctor a.dpt", ""), "overhead saturated", "time spent on tracing");
 }
 

@@ -138,6 +138,20 @@ fn panics_logs_serde_values_and_marks_lose_their_text() {
 }
 
 #[test]
+fn an_export_of_a_copy_names_no_folder_of_the_build() {
+    let sandbox = Sandbox::new();
+    sandbox.build_c_body("DPA_EVENT(lane, \"e\"); DPA_PANIC(lane, \"no\");");
+    sandbox.run("run k -q --lanes 1 -o a.dpt").exits(1);
+    redact(&sandbox, "");
+    let folder = sandbox.path("");
+    for (file, has_folder) in [("a.dpt", true), ("b.dpt", false)] {
+        let text = sandbox.run(&format!("export {file} --format chrome -o -")).exits(0).stdout;
+        assert!(text.contains("k.c:4"), "{text}");
+        assert_eq!(text.contains(folder.to_str().unwrap()), has_folder, "{text}");
+    }
+}
+
+#[test]
 fn a_copy_splits_a_part_redacts_and_check_knows_what_it_lacks() {
     let sandbox = Sandbox::new();
     record(&sandbox, "skipped_wait", Device::Native, "--lanes 3");

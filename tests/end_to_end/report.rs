@@ -319,6 +319,34 @@ fn diff_compares_two_builds_and_is_a_gate_with_a_threshold() {
 }
 
 #[test]
+fn the_gate_misses_no_kernel_and_takes_no_cut_for_a_hang() {
+    let sandbox = Sandbox::new();
+    record(&sandbox, "flood", Device::Native, "-o a.dpt --lanes 1 --arg 50000");
+    let bytes = std::fs::read(sandbox.path("a.dpt")).unwrap();
+    for (length, code) in [(100, 1), (bytes.len() / 2, 0)] {
+        std::fs::write(sandbox.path("cut.dpt"), &bytes[..length]).unwrap();
+        let diff = sandbox.run("diff a.dpt cut.dpt --threshold 10 --json").exits(code).json();
+        assert!(diff["warnings"].to_string().contains("the later side is cut short"), "{diff}");
+    }
+    sandbox.run("split a.dpt --size 100K").exits(0);
+    sandbox.run("diff a.dpt a.part-0000.dpt --threshold 10").exits(0).says("cut short");
+    record(&sandbox, "pipeline", Device::Native, "-o other.dpt");
+    sandbox.run("diff a.dpt other.dpt --threshold 10").exits(1).says("no longer runs");
+}
+
+#[test]
+fn a_sites_class_is_written_as_in_json_lines() {
+    let sandbox = Sandbox::new();
+    sandbox.build_c_body("DPA_EVENT_IN(2, lane, \"two\");");
+    sandbox.run("run k -q -o a.dpt").exits(0);
+    let report = sandbox.run("report a.dpt --json").json();
+    for site in [&report["sites"][0], &sandbox.decode("a.dpt")[0]] {
+        assert_eq!(json!([site["class"], site["category"]]), json!(["user", 2]));
+    }
+    assert!(sandbox.run("report a.dpt").stdout.contains("user2"));
+}
+
+#[test]
 fn diff_tells_a_functions_waits_apart_and_sees_a_hang() {
     let sandbox = Sandbox::new();
     for (file, flags) in [("a", "100"), ("b", "30000"), ("hung", "1 --duration 1ms")] {

@@ -24,6 +24,10 @@ fn a_wrong_command_says_what_would_be_right() {
         ("run IMAGE --count-instructions", 2, "needs an RV64 image"),
         ("run IMAGE --no-capture -o x", 2, "cannot be used with"),
         ("run IMAGE -o nowhere/x.dpt", 4, "cannot create nowhere/x.dpt"),
+        ("run IMAGE -q -o -", 2, "stands for stdout"),
+        ("run IMAGE --log-file -", 2, "stands for stdout"),
+        ("run IMAGE --name first", 2, "stands for the oldest"),
+        ("export showcase.dpt -o x.parquet.gz", 2, "leave .gz out"),
         ("run showcase.elf --lanes 257", 2, "at most 256 harts"),
         ("run showcase.elf --ring-size 2G", 2, "MiB of ring"),
         ("capture -o x.dpt", 2, "--device"),
@@ -42,6 +46,18 @@ fn a_wrong_command_says_what_would_be_right() {
         .exits(5)
         .says("install QEMU");
     Outcome::of(&mut std::process::Command::new(&flood)).exits(2).says("dpa-trace run IMAGE");
+}
+
+#[test]
+fn an_outputs_name_can_mean_stdout_or_a_format() {
+    let sandbox = with_showcase();
+    let decode = |flags: &str| {
+        sandbox.run(&format!("decode showcase.dpt --elf-file showcase.elf {flags}")).exits(0).stdout
+    };
+    assert_eq!(decode("-o -"), decode(""));
+    assert!(!sandbox.path("-").exists());
+    decode("-o a.jsonl");
+    assert_eq!(fs::read_to_string(sandbox.path("a.jsonl")).unwrap(), decode("--format jsonl"));
 }
 
 #[test]

@@ -134,7 +134,7 @@ fn the_end_block_counts_what_damage_took_with_the_last_counts() {
     let [.., chunks, _counts, end] = &blocks(&capture)[..] else { panic!("too few blocks") };
     capture[chunks.start..end.start].fill(0);
     let lane = &decode(&capture).unwrap().totals[1];
-    assert_eq!((lane.emitted, lane.lost, lane.exact), (160, 20, true));
+    assert_eq!((lane.emitted, lane.lost, lane.emitted_is_exact), (160, 20, true));
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn a_later_version_may_append_to_the_counts() {
     let longer = block(4, &[&capture[counts.start + 24..counts.end], &[2, 7, 7]].concat());
     let decoded = decode(&[&capture[..counts.start], &longer].concat()).unwrap();
     let recording = decoded.trace.captures()[0].recordings().next().unwrap();
-    assert_eq!((recording.counts.lanes[1].events, &decoded.damage[..]), (160, &[][..]));
+    assert_eq!((recording.counts.lanes[1].emitted, &decoded.damage[..]), (160, &[][..]));
 }
 
 #[test]

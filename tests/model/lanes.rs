@@ -18,7 +18,7 @@ fn a_full_lane_keeps_its_newest_events() {
     let first = trace.counted()[0];
     assert_eq!(trace.counted(), Vec::from_iter(first..10_000));
     assert_eq!(trace.gaps(), [(0, first, "overwritten")]);
-    assert!(first < 9_900 && trace.totals[0].exact);
+    assert!(first < 9_900 && trace.totals[0].emitted_is_exact);
 }
 
 #[test]
@@ -280,7 +280,7 @@ fn spans_that_overlap_lose_a_begin_or_stay_open_are_marked() {
     let open =
         trace.totals[0].open.iter().map(|&site| &trace.trace.sources()[0].site(site).unwrap().name);
     assert_eq!(Vec::from_iter(open), ["again", "open"]);
-    assert!(!trace.totals[0].exact);
+    assert!(!trace.totals[0].emitted_is_exact);
 }
 
 #[test]

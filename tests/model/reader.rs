@@ -75,7 +75,7 @@ fn unpublished_events_are_read_only_from_coherent_memory() {
         count(&lane, 190..200);
         let trace = rig.drain();
         assert_eq!(trace.counted(), Vec::from_iter(0..expected));
-        assert_eq!((trace.totals[0].emitted, trace.totals[0].exact), (expected, false));
+        assert_eq!((trace.totals[0].emitted, trace.totals[0].emitted_is_exact), (expected, false));
     }
 }
 
@@ -117,7 +117,10 @@ fn a_restart_under_a_live_reader_keeps_the_boots_apart() {
         let ends: Vec<_> =
             trace.trace.captures()[0].recordings().map(|recording| recording.end_reason).collect();
         assert_eq!(ends, [Some(EndReason::Restarted), Some(EndReason::Finished)]);
-        assert_eq!(Vec::from_iter(trace.totals.iter().map(|lane| lane.exact)), [false, true]);
+        assert_eq!(
+            Vec::from_iter(trace.totals.iter().map(|lane| lane.emitted_is_exact)),
+            [false, true]
+        );
     }
 }
 
@@ -157,7 +160,7 @@ fn counts_from_before_a_device_was_lost_are_only_a_lower_bound() {
     };
     rig.recorder.session.run(&mut rig.memory, until).unwrap();
     let lane = &decode(&rig.recorder.bytes()).unwrap().totals[0];
-    assert_eq!((lane.emitted, lane.exact), (50, false));
+    assert_eq!((lane.emitted, lane.emitted_is_exact), (50, false));
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn run(seed: u64, sabotage: Sabotage) -> Result<(u64, u64), String> {
         let published =
             log.publishes.iter().rfind(|&&(at, _)| at <= lifetime).map_or(0, |&(_, events)| events);
         if !(published..=log.events.len()).contains(&(totals.emitted as usize))
-            || !(dies || totals.exact)
+            || !(dies || totals.emitted_is_exact)
         {
             return Err(format!(
                 "lane {lane} published {published} of {}, but has {totals:?}",

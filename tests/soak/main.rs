@@ -55,7 +55,7 @@ fn check(sandbox: &Sandbox, file: &str, image: &str, totals: &mut Totals) -> Vec
     trace.read_until(u64::MAX, check).unwrap();
     assert_eq!(trace.captures()[0].damage(), []);
     std::fs::remove_file(path).unwrap();
-    trace.totals().iter().map(|lane| lane.exact.then_some(lane.emitted)).collect()
+    trace.totals().iter().map(|lane| lane.emitted_is_exact.then_some(lane.emitted)).collect()
 }
 
 fn boot(random: &mut fastrand::Rng, image: &str, totals: &mut Totals) {

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dpa_wire::vocabulary::Class;
+use dpa_wire::vocabulary::{Class, Kind};
 use serde::Serialize;
 
 use super::{Distribution, Label, Report, Timing, Topic};
@@ -24,6 +24,9 @@ pub struct Diff {
     pub latencies: Vec<Difference>,
     /// What makes the two hard to compare.
     pub warnings: Vec<String>,
+    /// Whether a kernel of the earlier side is not in the later, and no loss explains that.
+    #[serde(skip)]
+    lacks_kernel: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -91,16 +94,25 @@ impl Diff {
                 .cmp(&other.verdict)
                 .then(other.change_percent.abs().total_cmp(&one.change_percent.abs()))
         });
+        let vanished = only_in(before, after);
+        let is_gone = |Presence { key, .. }: &Presence| {
+            key.kind == Kind::KernelEnter.name()
+                && after
+                    .sites
+                    .iter()
+                    .all(|site| site.kind != key.kind || site.label.name != key.name)
+        };
         Self {
+            lacks_kernel: after.lost == 0 && vanished.iter().any(is_gone),
             appeared: only_in(after, before),
-            vanished: only_in(before, after),
+            vanished,
             unfinished: unfinished(before, after),
             latencies,
             warnings: warnings(before, after),
         }
     }
 
-    /// With a threshold, only a hang counts, or a median that has grown by more.
+    /// With a threshold, only a kernel that hangs or is gone counts, or a median that has grown by more.
     pub fn has_found(&self, threshold_percent: Option<f64>) -> bool {
         let counts = |difference: &Difference| match threshold_percent {
             Some(threshold) => {
@@ -110,6 +122,7 @@ impl Diff {
         };
         self.latencies.iter().any(counts)
             || !self.unfinished.is_empty()
+            || self.lacks_kernel
             || (threshold_percent.is_none() && self.appeared.len() + self.vanished.len() > 0)
     }
 }
@@ -154,7 +167,10 @@ fn unfinished(before: &Report, after: &Report) -> Vec<Presence> {
     };
     let (old, mut new) = (of(before), of(after));
     new.retain(|new| {
-        after.lost == 0 && after.mode != "mixed" && old.iter().all(|old| old.key != new.key)
+        after.lost == 0
+            && !after.is_cut
+            && after.mode != "mixed"
+            && old.iter().all(|old| old.key != new.key)
     });
     new
 }
@@ -184,7 +200,8 @@ fn only_in(report: &Report, other: &Report) -> Vec<Presence> {
         other.sites.iter().map(|site| Key::new(&site.kind, &site.label)).collect();
     let mut counts = BTreeMap::new();
     for site in report.sites.iter().filter(|site| {
-        !site.is_end && Class::parse(&site.class).is_none_or(|class| other.classes.contains(class))
+        !site.is_end
+            && Class::parse(&site.class_to_mask()).is_none_or(|class| other.classes.contains(class))
     }) {
         *counts.entry(Key::new(&site.kind, &site.label)).or_insert(0) += site.count;
     }
@@ -209,5 +226,9 @@ fn warnings(before: &Report, after: &Report) -> Vec<String> {
             loss(after)
         )
     });
-    modes.into_iter().chain(losses).collect()
+    let cuts = [(before, "earlier"), (after, "later")].into_iter().filter(|(side, _)| side.is_cut);
+    let cuts = cuts.map(|(_, side)| {
+        format!("the {side} side is cut short: it hides later events, and whether kernels end")
+    });
+    modes.into_iter().chain(losses).chain(cuts).collect()
 }

@@ -66,6 +66,7 @@ pub struct Source {
     #[serde(default)]
     pub began_ns: Option<u64>,
     /// The configuration that it was captured with.
+    #[doc(hidden)]
     #[serde(default)]
     pub config: Option<serde_json::Value>,
     /// Set in a file of a split.
@@ -123,7 +124,7 @@ pub struct Counts {
 impl Counts {
     /// The events that all lanes emitted.
     pub fn emitted(&self) -> u64 {
-        self.lanes.iter().map(|lane| lane.events).fold(0, u64::saturating_add)
+        self.lanes.iter().map(|lane| lane.emitted).fold(0, u64::saturating_add)
     }
 
     /// The events that they dropped after they had stopped.
@@ -137,7 +138,8 @@ impl Counts {
 #[non_exhaustive]
 pub struct LaneCounts {
     /// Events emitted, lost ones too.
-    pub events: u64,
+    #[serde(rename = "events")]
+    pub emitted: u64,
     /// Events dropped because the lane had stopped.
     pub dropped: u64,
     /// Faults, whether or not their events survive.

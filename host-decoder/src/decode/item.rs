@@ -71,7 +71,7 @@ pub struct Gap<'a> {
     pub cause: Cause,
     /// The site of an oversized event.
     pub site: Option<&'a Site>,
-    /// The events lie no later than this.
+    /// The events lie no later than this, which is `u64::MAX` at a lane's end.
     pub until_ns: u64,
 }
 

@@ -257,8 +257,9 @@ impl LaneDecoder {
         let counts = recording.counts.lanes.get(self.lane() as usize).copied().unwrap_or_default();
         let seq = self.state.reader.seq;
         self.totals.faults = counts.faults;
-        self.totals.exact = recording.has_last_counts(self.lane()) && counts.events >= seq;
-        let Some(lost) = counts.events.checked_sub(seq).filter(|&lost| lost > 0) else {
+        self.totals.emitted_is_exact =
+            recording.has_last_counts(self.lane()) && counts.emitted >= seq;
+        let Some(lost) = counts.emitted.checked_sub(seq).filter(|&lost| lost > 0) else {
             return false;
         };
         self.pass_to(origin, u64::MAX);
@@ -269,7 +270,7 @@ impl LaneDecoder {
             _ => Cause::Unread,
         };
         self.add_gap(seq, lost, cause, None);
-        self.state.reader.seq = counts.events;
+        self.state.reader.seq = counts.emitted;
         self.count(&origin.traced.image);
         true
     }
@@ -310,7 +311,7 @@ impl LaneDecoder {
         match self.window.has_ended(self.state.last_time)
             || totals.last_time_ns.is_none() && !self.window.is_whole()
         {
-            true => LaneTotals { faults, exact: true, ..totals },
+            true => LaneTotals { faults, emitted_is_exact: true, ..totals },
             false => LaneTotals { faults, open: self.state.nesting.open_sites(), ..totals },
         }
     }

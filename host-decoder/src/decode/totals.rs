@@ -13,7 +13,7 @@ pub struct LaneTotals {
     /// Events that the device emitted.
     pub emitted: u64,
     /// Whether the lane ended cleanly. If not, `emitted` is only a lower bound.
-    pub exact: bool,
+    pub emitted_is_exact: bool,
     /// Events decoded.
     pub events: u64,
     /// Events in gaps.

@@ -40,6 +40,11 @@ impl TracedSource {
         self.image.site(id)
     }
 
+    /// Whether it is a part of a split that ends before the whole does.
+    pub(crate) fn is_cut(&self) -> bool {
+        self.source.part.as_ref().is_some_and(|part| part.until_ns.is_some())
+    }
+
     /// When the source started on its host's wall clock, as one pair of clocks has it.
     fn start_by(&self, pair: ClockPair) -> i128 {
         i128::from(pair.unix_ns) - self.source.boot.since_start_ns(pair.timer)
@@ -384,9 +389,8 @@ impl Trace {
     /// device that had ended may have been read much later.
     pub(crate) fn open_until_ns(&self, traced: &TracedSource) -> Option<u64> {
         use EndReason::{Dumped, Failed, Finished};
-        let is_cut = traced.source.part.as_ref().is_some_and(|part| part.until_ns.is_some());
         let is_over = matches!(self.recording(traced).end_reason, Some(Finished | Failed | Dumped));
-        self.end_ns(traced).filter(|_| is_cut || !is_over)
+        self.end_ns(traced).filter(|_| traced.is_cut() || !is_over)
     }
 
     /// The classes that the lanes of one source, or of all, have always recorded so far, and those

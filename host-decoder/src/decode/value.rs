@@ -42,6 +42,7 @@ pub enum Value<'a> {
     /// An enum's variant with data.
     Variant(&'a str, Box<Self>),
     /// Return addresses, as distances from the site table. See [`super::Event::backtrace`].
+    #[doc(hidden)]
     Backtrace(Vec<i64>),
 }
 

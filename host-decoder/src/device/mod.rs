@@ -184,6 +184,7 @@ pub enum Ending {
 }
 
 /// One moment on both clocks.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClockPair {
     /// The device's timer.

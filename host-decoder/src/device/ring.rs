@@ -136,7 +136,7 @@ fn check_fit(geometry: Geometry, device: &(impl Device + ?Sized)) -> Result<(), 
 
 /// The site table as the device found it in its own memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
+#[doc(hidden)]
 pub struct SiteTable {
     /// Where it was loaded.
     pub address: u64,
@@ -161,12 +161,14 @@ pub struct Boot {
     /// The rate of the cycle counters; 0 if no thread lived to measure it.
     pub cycle_hz: u64,
     /// The timer at time zero of the trace.
+    #[doc(hidden)]
     pub timer_origin: u64,
     /// The hash of the image, if its loader wrote one.
     pub image_hash: Option<Digest>,
     /// The SHA-256 of the image's file, if its loader wrote one.
     pub elf_sha256: Option<Digest>,
     /// `None` until a thread has attached to the ring.
+    #[doc(hidden)]
     pub site_table: Option<SiteTable>,
 }
 

@@ -154,7 +154,7 @@ impl RingReader {
         let statuses = read_all::<Status>(device, self.geometry.status(0), self.geometry.lanes)?;
         let lanes = claims.iter().zip(statuses).zip(&self.lanes).map(|((&claim, status), lane)| {
             LaneCounts {
-                events: status.events.max(lane.events),
+                emitted: status.events.max(lane.events),
                 dropped: status.dropped,
                 faults: status.faults,
                 held: claim != 0,

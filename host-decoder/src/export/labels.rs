@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::slice::{Args, Label, Scalar, Word};
-use crate::decode::{Event, FieldValue, Gap, Location, Mark, Pairing, PerSite, Value};
+use crate::decode::{Event, FieldValue, Gap, Location, Mark, Pairing, PerSite, Trace, Value};
 use crate::format::{json, shown_fields};
 use crate::image::{Hint, Site};
 
@@ -24,17 +24,13 @@ struct SiteWords {
 
 #[derive(Default)]
 pub(super) struct Labels {
+    /// For each source.
+    is_redacted: Vec<bool>,
     sites: PerSite<SiteWords>,
     labels: u32,
     words: HashMap<Rc<str>, u32>,
     gap: Option<Rc<Label>>,
     waking: Option<Rc<Label>>,
-}
-
-fn label(id: Option<u32>, site: &Site, at: Location) -> Rc<Label> {
-    let (name, class, kind) = (site.name.clone(), site.class.clone(), site.kind.clone());
-    let (file, function) = (at.file.map(String::from), at.function.map(String::from));
-    Rc::new(Label { id, name, class, kind, file, line: at.line, function })
 }
 
 fn own_label(last_id: &mut u32, names: [&str; 3]) -> Rc<Label> {
@@ -51,6 +47,24 @@ pub(super) fn distinct(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
 }
 
 impl Labels {
+    pub(super) fn new(trace: &Trace) -> Self {
+        let sources = trace.sources().iter().map(|traced| traced.source.redaction.is_some());
+        Self { is_redacted: sources.collect(), ..Self::default() }
+    }
+
+    /// An absolute path tells of the machine that built the image, so a redacted source keeps only its end.
+    fn path<'a>(&self, source: u32, file: &'a str) -> &'a str {
+        let is_cut = self.is_redacted[source as usize] && file.starts_with('/');
+        file.rsplit('/').next().filter(|_| is_cut).unwrap_or(file)
+    }
+
+    fn label(&self, id: Option<u32>, source: u32, site: &Site, at: Location) -> Rc<Label> {
+        let (name, class, kind) = (site.name.clone(), site.class.clone(), site.kind.clone());
+        let file = at.file.map(|file| self.path(source, &file).to_owned());
+        let function = at.function.map(String::from);
+        Rc::new(Label { id, name, class, kind, file, line: at.line, function })
+    }
+
     fn word(&mut self, text: &str) -> Word {
         let (text, id) = match self.words.get_key_value(text) {
             Some((text, &id)) => (Rc::clone(text), id),
@@ -71,20 +85,20 @@ impl Labels {
     #[inline(always)]
     fn site(&mut self, source: u32, site: &Site) -> &SiteWords {
         if self.sites.at((source, site.id)).label.id.is_none() {
-            *self.sites.at((source, site.id)) = self.learn(site);
+            *self.sites.at((source, site.id)) = self.learn(source, site);
         }
         self.sites.at((source, site.id))
     }
 
     #[cold]
-    fn learn(&mut self, site: &Site) -> SiteWords {
+    fn learn(&mut self, source: u32, site: &Site) -> SiteWords {
         let mut fields = Vec::<Word>::new();
         for field in &site.fields {
             let name = distinct(&field.name, |name| fields.iter().any(|word| &*word.text == name));
             fields.push(self.word(&name));
         }
         self.labels += 1;
-        SiteWords { label: label(Some(self.labels), site, site.into()), fields }
+        SiteWords { label: self.label(Some(self.labels), source, site, site.into()), fields }
     }
 
     #[inline]
@@ -94,7 +108,8 @@ impl Labels {
 
     #[inline]
     pub(super) fn of_event(&mut self, event: &Event, args: &mut Args) -> Rc<Label> {
-        let (site, words) = (event.site(), self.site(event.place().source as u32, event.site()));
+        let (source, site) = (event.place().source as u32, event.site());
+        let words = self.site(source, site);
         let (mut label, mut cuts) = (Rc::clone(&words.label), Vec::new());
         if let Some(numbers) = event.plain_numbers() {
             for (word, number) in words.fields.iter().zip(numbers) {
@@ -116,11 +131,12 @@ impl Labels {
             self.note(args, "category", Scalar::Unsigned(category.into()));
         }
         if event.is_crash() {
-            label = self::label(None, site, event.location());
+            label = self.label(None, source, site, event.location());
             let mut text = String::new();
             for frame in event.backtrace() {
                 let (function, file) =
                     (frame.function.unwrap_or_default(), frame.file.unwrap_or_default());
+                let file = self.path(source, &file);
                 // Writing to a string cannot fail.
                 let _ = writeln!(text, "{function} at {file}:{}", frame.line.unwrap_or(0));
             }

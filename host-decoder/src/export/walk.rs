@@ -61,7 +61,7 @@ impl<'a> Walk<'a> {
     ) -> Self {
         let mut timeless = filter.clone();
         (timeless.from_ns, timeless.to_ns) = (None, None);
-        let (labels, ends, ended, args, closed) = Default::default();
+        let (ends, ended, args, closed) = Default::default();
         Self {
             tracks: Tracks::new(trace, sink),
             is_timeline: sink.is_timeline(),
@@ -74,7 +74,7 @@ impl<'a> Walk<'a> {
             is_open: false,
             shift_ns,
             overlaps,
-            labels,
+            labels: Labels::new(trace),
             arrows,
             ends,
             ended,

@@ -19,13 +19,13 @@ pub struct Finder {
 }
 
 impl Finder {
-    /// Looks only in the `given` files and folders. With none given, it looks in its store and then
-    /// where the image lay when it ran.
+    /// Looks only in the `given` files and folders. With none given, it looks where the image lay
+    /// when it ran, and before that in its store, if it is [given one](Self::with_store).
     pub fn new(given: &[PathBuf]) -> Self {
         Self { given: given.to_vec(), ..Self::default() }
     }
 
-    /// Sets the store.
+    /// Sets the store. The command uses [`Store::of_user`].
     #[must_use]
     pub fn with_store(self, store: Option<Store>) -> Self {
         Self { store, ..self }

@@ -159,7 +159,9 @@ impl Sync {
 
     /// A thread that released its lane with no exit has left too.
     pub(super) fn finish(&mut self, trace: &Trace) {
-        for totals in trace.totals().iter().filter(|lane| lane.exact && !lane.open.is_empty()) {
+        for totals in
+            trace.totals().iter().filter(|lane| lane.emitted_is_exact && !lane.open.is_empty())
+        {
             let lane = &mut self.lanes[(totals.source as u32, totals.lane)];
             let Some(last) = lane.last.filter(|_| lane.blocked.is_none()) else { continue };
             if let Some(known @ (Life::Alive, _)) =

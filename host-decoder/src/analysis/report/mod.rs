@@ -21,7 +21,8 @@ use super::survey::Survey;
 use super::table::PerSite;
 use super::{Input, read};
 use crate::Result;
-use crate::decode::{Item, LaneTotals, Trace};
+use crate::capture::Capture;
+use crate::decode::{Item, LaneTotals, Trace, TracedSource};
 use crate::device::Classes;
 
 #[derive(Debug, Serialize)]
@@ -47,6 +48,9 @@ pub struct Report {
     /// The classes that were recorded throughout.
     #[serde(skip)]
     pub(super) classes: Classes,
+    /// Whether a capture lacks its end, or is a part that others follow.
+    #[serde(skip)]
+    pub(super) is_cut: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -62,13 +66,25 @@ pub struct Throughput {
 #[derive(Debug, Serialize)]
 pub struct SiteCount {
     pub kind: String,
-    /// With its category, as `--classes` takes it.
     pub class: String,
+    /// Left out if it is 0, as in JSON Lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub category: Option<u8>,
     #[serde(flatten)]
     pub label: Label,
     pub count: u64,
     #[serde(skip)]
     pub(super) is_end: bool,
+}
+
+impl SiteCount {
+    /// Its class with its category, as `--classes` takes it.
+    pub fn class_to_mask(&self) -> String {
+        match &*self.class {
+            "user" => format!("user{}", self.category.unwrap_or(0)),
+            class => class.to_owned(),
+        }
+    }
 }
 
 fn per_second(count: u64, duration_ns: u64) -> Option<u64> {
@@ -117,6 +133,8 @@ impl Report {
         let report = Self {
             mode: if always == ever { always.mode() } else { "mixed" },
             classes: always,
+            is_cut: !trace.captures().iter().all(Capture::is_complete)
+                || trace.sources().iter().any(TracedSource::is_cut),
             events,
             lost: sum(|lane| lane.lost),
             failed_claims: trace.failed_claims(),
@@ -145,15 +163,14 @@ fn sites(counts: &PerSite<u64>, trace: &Trace) -> Vec<SiteCount> {
     let mut merged = BTreeMap::new();
     for ((source, id), &count) in counts.iter().filter(|(_, count)| **count > 0) {
         let Some(site) = trace.sources()[source as usize].site(id) else { continue };
-        let class = site.known_class.map_or(&*site.class, |class| class.name());
         let is_end = matches!(site.known_kind, Some(Kind::SpanEnd | Kind::WaitEnd | Kind::PollEnd));
-        *merged.entry((Label::of(trace, (source, id)), &site.kind, class, is_end)).or_insert(0) +=
-            count;
+        let (label, category) = (Label::of(trace, (source, id)), site.category.filter(|&n| n > 0));
+        let key = (label.clone(), &site.kind, &site.class, category);
+        let (kind, class) = (site.kind.clone(), site.class.clone());
+        let new = SiteCount { kind, class, category, label, count: 0, is_end };
+        merged.entry(key).or_insert(new).count += count;
     }
-    let counted = |((label, kind, class, is_end), count): ((Label, &String, &str, bool), u64)| {
-        SiteCount { kind: kind.clone(), class: class.to_owned(), label, count, is_end }
-    };
-    let mut sites: Vec<_> = merged.into_iter().map(counted).collect();
+    let mut sites = Vec::from_iter(merged.into_values());
     sites.sort_by_key(|site| std::cmp::Reverse(site.count));
     sites
 }

@@ -52,7 +52,7 @@ pub struct DiffArgs {
     /// The later ones
     #[arg(long, value_name = "CAPTURE", num_args = 1.., requires = "before")]
     after: Vec<PathBuf>,
-    /// Exit with 1 only if a kernel no longer ends, or a median has grown by more than this, such as 20 or 20%
+    /// Exit with 1 only if a kernel no longer runs or ends, or a median has grown by more than this, such as 20 or 20%
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub threshold: Option<f64>,
     /// Print one JSON object

@@ -27,7 +27,7 @@ pub struct ExportArgs {
     /// The format [default: by the name, which ends in .pftrace, .json, .pfw, .pfw.gz or .parquet]
     #[arg(long, value_enum)]
     format: Option<FormatName>,
-    /// Where to write, or - for stdout. All but Parquet is compressed if it ends in .gz
+    /// Where to write, or - for stdout. It is compressed if it ends in .gz, which Parquet may not
     #[arg(long, short, value_name = "FILE")]
     pub output_file: PathBuf,
     /// DFTracer files to put on the same time axis, in a Perfetto or Chrome export. Name the captures first
@@ -59,6 +59,10 @@ impl ExportArgs {
             Some(Perfetto) => Ok(Format::Perfetto),
             Some(Chrome) => Ok(Format::Chrome),
             Some(Dftracer) => Ok(Format::Dftracer { gzip: name.ends_with(".gz") }),
+            Some(Parquet) if name.ends_with(".gz") => {
+                Err(Error::new(ErrorKind::Usage, "Parquet is compressed within, and never by gzip")
+                    .with_help("leave .gz out of the name"))
+            }
             Some(Parquet) => Ok(Format::Parquet),
             None => Err(Error::new(
                 ErrorKind::Usage,

@@ -246,19 +246,27 @@ pub struct DecodeArgs {
     /// Another way to name a capture
     #[arg(long, value_name = "CAPTURE")]
     pub input_file: Vec<PathBuf>,
-    /// Write the events to this file, and not to stdout
+    /// Write the events to this file [default: -, which is stdout]
     #[arg(long, short, visible_alias = "parse-file", value_name = "FILE")]
     pub output_file: Option<PathBuf>,
     /// Replace that file if it exists
     #[arg(long)]
     pub force: bool,
-    /// How to print events
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    /// How to print events [default: text, or jsonl for a file whose name ends in .jsonl]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     #[command(flatten)]
     pub images: ImageArgs,
     #[command(flatten)]
     pub filter: FilterArgs,
+}
+
+impl DecodeArgs {
+    pub fn format(&self) -> Format {
+        let ending = self.output_file.as_ref().and_then(|path| path.extension());
+        let by_name = ending.filter(|&ending| ending == "jsonl").map(|_| Format::Jsonl);
+        self.format.or(by_name).unwrap_or_default()
+    }
 }
 
 #[derive(Debug, Args)]

@@ -7,7 +7,7 @@ use dpa_trace::capture::Capture;
 use dpa_trace::decode::Trace;
 
 use crate::args::DecodeArgs;
-use crate::files::output::{self, Output};
+use crate::files::output::{self, Output, STDOUT};
 use crate::files::text_file::TextFile;
 use crate::reading::printer::{Printer, Sink};
 use crate::reading::{open_all, summary, warn_of_empty_filter};
@@ -18,8 +18,8 @@ pub fn run(args: &DecodeArgs) -> Result<Exit> {
     let filter = args.filter.filter()?;
     let paths = [&args.captures[..], &args.input_file].concat();
     let inputs: Vec<_> = paths.iter().chain(&args.images.elf_file).map(PathBuf::as_path).collect();
-    let output =
-        args.output_file.as_deref().map(|path| Output { flag: "--output-file", path, limit: None });
+    let path = args.output_file.as_deref().filter(|&path| path != STDOUT);
+    let output = path.map(|path| Output { flag: "--output-file", path, limit: None });
     output::check(output.as_slice(), args.force, &inputs)?;
     let mut trace = Trace::open(open_all(&paths)?, args.images.finder())?;
     warn_of_empty_filter(&filter, &trace);
@@ -27,7 +27,7 @@ pub fn run(args: &DecodeArgs) -> Result<Exit> {
 
     let file = output.map(|output| TextFile::create(output.path, args.force, None)).transpose()?;
     let mut printer =
-        Printer::new(args.format, filter, &trace, file.map_or(Sink::Stdout, Sink::File));
+        Printer::new(args.format(), filter, &trace, file.map_or(Sink::Stdout, Sink::File));
     printer.show_progress(trace.captures().iter().map(Capture::length).sum());
     let reader = printer.print(&mut trace, u64::MAX)?;
     drop(printer);

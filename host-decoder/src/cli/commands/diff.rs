@@ -27,7 +27,7 @@ pub fn run(args: &DiffArgs) -> Result<Exit> {
     }
     if let Some(threshold) = args.threshold {
         message::failure(format_args!(
-            "a kernel no longer ends, or a median has grown by more than {threshold}%"
+            "a kernel no longer runs or ends, or a median has grown by more than {threshold}%"
         ));
     }
     Ok(Exit::Found)

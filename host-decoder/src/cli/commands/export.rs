@@ -12,7 +12,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use crate::args::ExportArgs;
-use crate::files::staged::{STDOUT, Staged, Stream, check_output};
+use crate::files::output::STDOUT;
+use crate::files::staged::{Staged, Stream, check_output};
 use crate::reading::{Reading, summary, warn_of_empty_filter};
 use crate::terminal::Exit;
 use crate::terminal::interrupt::{self, Interrupt};
@@ -66,6 +67,13 @@ pub fn run(args: &ExportArgs) -> Result<Exit> {
         summary::totals(&trace);
     } else {
         summary::doubts(&trace);
+        let last = trace.totals().iter().filter_map(|lane| lane.last_time_ns).max();
+        if let Some(last) = last.filter(|&last| Some(last) < filter.from_ns) {
+            message::warning(format_args!(
+                "the last event lies before --from, at {}",
+                Nanoseconds(last)
+            ));
+        }
     }
     let code = summary::files(trace.captures());
     Ok(if damaged_hosts == 0 { code } else { Exit::Damaged })

@@ -66,7 +66,13 @@ pub fn run(args: &RunArgs) -> Result<Exit> {
                 message::note("stopped, since a file has reached its limit");
             }
             device.stop();
+            let held = pipeline.session.counts().lanes.iter().filter(|lane| lane.held).count();
             pipeline.finish(drained)?;
+            // Printed events are followed by a warning for each lane.
+            if args.quiet && held > 0 && device.ending() == Some(Ending::Stopped) {
+                let lanes = message::count(held as u64, "lane");
+                message::warning(format_args!("the kernel was killed with {lanes} still in use"));
+            }
         }
         None => keep_ring(&mut device, &interrupt),
     }
@@ -98,6 +104,9 @@ fn launch(args: &RunArgs, image: &Image) -> Result<Launch> {
             ErrorKind::Usage,
             "--count-instructions needs an RV64 image, which runs under QEMU",
         ));
+    }
+    if args.gdb_port.is_some() && launch.board != Board::Qemu {
+        message::warning("only an RV64 image has a GDB stub, so no port is opened");
     }
     (launch.image_hash, launch.elf_sha256) = (Some(image.hash()), Some(image.elf_sha256()));
     launch.settings = args.settings.wish().apply(launch.settings);

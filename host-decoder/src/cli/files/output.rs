@@ -8,6 +8,9 @@ use std::path::{Path, PathBuf};
 use dpa_trace::capture::{Limit, Segments};
 use dpa_trace::{Error, ErrorKind, Result};
 
+/// The name that stands for stdout, where a command can write there.
+pub const STDOUT: &str = "-";
+
 /// A file that a command is to write.
 #[derive(Clone, Copy)]
 pub struct Output<'a> {
@@ -59,6 +62,9 @@ pub fn check(outputs: &[Output], force: bool, inputs: &[&Path]) -> Result<()> {
             Err(Error::new(ErrorKind::Usage, format!("{} {problem}", path.display()))
                 .with_help(format!("give {flag} another name")))
         };
+        if path == STDOUT {
+            return wrong("stands for stdout, where this command prints events");
+        }
         if output
             .taken()
             .any(|taken| taken.exists() && inputs.iter().any(|input| is_same(&taken, input)))

@@ -11,11 +11,8 @@ use dpa_trace::capture::Segments;
 use dpa_trace::{Error, Result};
 use tempfile::{NamedTempFile, TempPath};
 
-use super::output;
+use super::output::{self, STDOUT};
 use crate::terminal::interrupt::Interrupt;
-
-/// The name that stands for stdout.
-pub const STDOUT: &str = "-";
 
 pub struct Staged {
     path: PathBuf,

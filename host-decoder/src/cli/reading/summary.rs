@@ -95,7 +95,7 @@ fn unfinished(trace: &Trace, lane: &LaneTotals) -> Option<String> {
     let open: Vec<_> = lane.open.iter().filter_map(|&site| source.site(site)).collect();
     let names: Vec<_> = open.iter().map(|site| site.name.as_str()).collect();
     // A handle may be dropped with its kernel open, which is no hang.
-    let ends = if lane.exact && lane.faults == 0 { "was released" } else { "ends" };
+    let ends = if lane.emitted_is_exact && lane.faults == 0 { "was released" } else { "ends" };
     let inside = open
         .last()
         .map(|site| format!("{ends} inside {} at {}:{}", names.join(" > "), site.file, site.line));

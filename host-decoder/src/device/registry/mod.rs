@@ -41,7 +41,8 @@ impl Registration {
         let folder = Folder::lock()?;
         (listing.name, listing.memory) = (folder.free_name(wanted)?, Some(device.memory_path()));
         if name.is_some_and(|name| name != listing.name) {
-            return Err(Error::new(ErrorKind::Usage, format!("the device name {wanted} is taken"))
+            let why = if wanted == FIRST { "stands for the oldest device" } else { "is taken" };
+            return Err(Error::new(ErrorKind::Usage, format!("the device name {wanted} {why}"))
                 .with_help("give another with --name"));
         }
         listing.gdb_port = stub.as_ref().and_then(StubListener::port);

@@ -110,7 +110,7 @@ impl Report {
             let lane = |lane: &LaneTotals| LaneReport {
                 lane: lane.lane,
                 emitted: lane.emitted,
-                emitted_is_exact: lane.exact,
+                emitted_is_exact: lane.emitted_is_exact,
                 events: Some(lane.events),
                 lost: Some(lane.lost),
                 faults: lane.faults,
@@ -152,7 +152,7 @@ impl Report {
                 let counts = recording.counts.lanes.get(lane as usize);
                 LaneReport {
                     lane,
-                    emitted: counts.map_or(0, |counts| counts.events),
+                    emitted: counts.map_or(0, |counts| counts.emitted),
                     emitted_is_exact: recording.has_last_counts(lane),
                     events: None,
                     lost: None,

@@ -282,7 +282,7 @@ impl Sections<'_> {
             [
                 site.label.name.clone(),
                 site.kind.clone(),
-                site.class.clone(),
+                site.class_to_mask(),
                 place(&site.label),
                 number(site.count),
                 share(site.count, self.report.events),

@@ -26,6 +26,10 @@ impl Case<'_> {
         self.unread.iter().chain(&self.undecoded).find(|error| error.topic() == topic)
     }
 
+    fn is_cut(&self) -> bool {
+        !self.is_device && !self.captures.iter().all(capture::Capture::is_complete)
+    }
+
     fn state(&self) -> Option<State> {
         self.live.as_ref().map(|&(_, state)| state)
     }
@@ -46,6 +50,12 @@ pub(super) fn binding(case: &Case) -> Verdict {
         None => {}
     }
     let Some((recording, source)) = case.recordings().last() else {
+        if case.is_cut() {
+            return Verdict::not_checkable(
+                "the capture ends before it describes its device",
+                "see the layer capture window",
+            );
+        }
         return Verdict::failed(
             "no ring was found on the device",
             "attach once the agent is open, or with --on-boot",
@@ -93,6 +103,9 @@ pub(super) fn instrumentation(case: &Case) -> Verdict {
 
 pub(super) fn window(case: &Case) -> Verdict {
     let Some(trace) = case.trace.filter(|trace| !trace.sources().is_empty()) else {
+        if case.is_cut() && case.recordings().next().is_none() {
+            return lacks_end(0);
+        }
         return Verdict::not_checkable("no event could be decoded", EARLIER);
     };
     let totals = trace.totals();
@@ -131,11 +144,8 @@ pub(super) fn window(case: &Case) -> Verdict {
             format!("only {} fit the file's limit", of_all(events)),
             "raise the limit, or set file_size_limit_policy to 1",
         )
-    } else if !case.captures.iter().all(capture::Capture::is_complete) {
-        Verdict::failed(
-            format!("the capture lacks its end, after {}", count(events, "event")),
-            "copy the file again, or end the capture with Ctrl-C and not with a kill",
-        )
+    } else if case.is_cut() {
+        lacks_end(events)
     } else {
         let masks = case
             .recordings()
@@ -153,6 +163,13 @@ pub(super) fn window(case: &Case) -> Verdict {
     }
 }
 
+fn lacks_end(events: u64) -> Verdict {
+    Verdict::failed(
+        format!("the capture lacks its end, after {}", count(events, "event")),
+        "copy the file again, or end the capture with Ctrl-C and not with a kill",
+    )
+}
+
 fn why_empty(case: &Case, trace: &Trace) -> Verdict {
     let failed_claims = trace.failed_claims();
     let masking = trace.sources().iter().find_map(|traced| {
@@ -163,7 +180,12 @@ fn why_empty(case: &Case, trace: &Trace) -> Verdict {
     });
     let is_held =
         case.recordings().any(|(recording, _)| recording.counts.lanes.iter().any(|lane| lane.held));
-    if let Some(classes) = masking {
+    if case.recordings().any(|(recording, _)| recording.counts.emitted() > 0) {
+        Verdict::failed(
+            "no event: the device's all lie in other lanes or at other times",
+            "widen --lane, --from and --to, or read another part of the split",
+        )
+    } else if let Some(classes) = masking {
         Verdict::failed(
             format!("no event: the device records {classes}, and the image has no site there"),
             "capture with --mode TRACE",
@@ -173,6 +195,8 @@ fn why_empty(case: &Case, trace: &Trace) -> Verdict {
             format!("no event: {} found no free lane", count(failed_claims, "activation")),
             "give the ring more lanes, and release each at its exit",
         )
+    } else if case.is_cut() {
+        lacks_end(0)
     } else if is_held {
         Verdict::failed(
             "no event: threads hold lanes, but have published nothing",
