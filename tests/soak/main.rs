@@ -18,6 +18,7 @@ use self::sandbox::{Sandbox, image, wait_until};
 
 const LANES: u64 = 4;
 const EACH: u64 = 32_000_000;
+/// Events that are read and checked. Far more are emitted, since most rings are small.
 const WANTED: u64 = 1_000_000_000;
 
 #[derive(Debug, Default)]
@@ -112,7 +113,7 @@ fn boot(random: &mut fastrand::Rng, image: &str, totals: &mut Totals) {
 fn every_event_is_right_and_every_total_exact() {
     let (mut random, mut totals, image) =
         (fastrand::Rng::with_seed(1), Totals::default(), image("soak", Device::Native));
-    while totals.emitted < WANTED {
+    while totals.checked < WANTED {
         boot(&mut random, &image, &mut totals);
         println!("{totals:?}");
     }
