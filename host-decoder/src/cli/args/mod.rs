@@ -137,7 +137,7 @@ pub enum Command {
     Headers(HeadersArgs),
     /// Print a shell's completions
     #[command(
-        after_help = "Example:\n  dpa-trace completions bash > ~/.local/share/bash-completion/completions/dpa-trace"
+        after_help = "Example:\n  dpa-trace completions bash > dpa-trace.bash && source dpa-trace.bash"
     )]
     Completions(CompletionsArgs),
     /// Write out the man pages
