@@ -249,12 +249,13 @@ fn nine_million_events_are_analysed_and_cut_in_24_megabytes() {
         Device::Native,
         "-o a.dpt --lanes 1 --arg 1500000 --ring-size 256M",
     );
-    assert_eq!(sandbox.info("a.dpt")["events"], 9_000_004);
+    let info = sandbox.info("a.dpt");
+    assert_eq!(info["events"], 9_000_004);
     // Three bytes an event would be over it.
     for words in ["report a.dpt", "check a.dpt", "diff a.dpt a.dpt"] {
         sandbox.run_within(&["-d 24000"], words).exits(0);
     }
-    let middle = sandbox.info("a.dpt")["last_time_ns"].as_u64().unwrap() / 2;
+    let middle = info["last_time_ns"].as_u64().unwrap() / 2;
     let stretch = format!("a.dpt --from {middle}ns --to {}ns", middle + 1_000_000);
     for words in [
         format!("decode {stretch}"),

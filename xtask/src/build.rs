@@ -75,6 +75,8 @@ impl Kernel {
         if self.manifest_path.is_some() {
             // Backtraces and defmt need it, and cargo's default has none.
             cargo.args(["--config", "profile.release.debug='full'"]);
+            // The macros need none, and then one build of them serves both devices.
+            cargo.args(["--config", "profile.release.build-override.debug=false"]);
         }
         if self.device == Device::Qemu {
             for_rv64(&mut cargo, rv64_flags)?;

@@ -115,6 +115,9 @@ fn checks_with_tools() -> Result<Vec<(String, Command)>> {
     let mut tsc = Command::new(consumers::node_modules()?.join(".bin/tsc"));
     tsc.arg("--project").arg(shell::root().join("host-decoder/src/view/page"));
     // The tests that need more than the Rust toolchain are marked as ignored, for plain `cargo test`.
-    let tests = cargo("test --locked --workspace --no-fail-fast -- --include-ignored");
+    let mut tests = cargo("test --locked --workspace --no-fail-fast -- --include-ignored");
+    // Many tests wait for a build or a device, which would leave a small machine idle.
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    tests.arg(format!("--test-threads={}", cores + 2));
     Ok(vec![("tsc".to_owned(), tsc), ("tests".to_owned(), tests)])
 }
