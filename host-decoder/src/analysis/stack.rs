@@ -128,17 +128,23 @@ impl<T> Stack<T> {
         self.open.iter_mut().map(|open| &mut open.slice)
     }
 
+    /// Takes the lane's next event if it is a plain one that closes nothing, as most are.
+    #[inline(always)]
+    pub(crate) fn take_plain(&mut self, event: &Event) -> bool {
+        let is_plain = event.site().known_kind == Some(Kind::Event) && self.spans <= event.depth();
+        if is_plain {
+            self.last_ns = event.time_ns();
+        }
+        is_plain
+    }
+
     /// Takes the lane's next item, and passes all that it closes to `close`, innermost first.
     #[inline(always)]
     pub(crate) fn take(&mut self, item: &Item, close: impl FnMut(Closing<T>)) -> Role {
-        let role = match item {
-            Item::Event(event)
-                if event.site().known_kind == Some(Kind::Event) && self.spans <= event.depth() =>
-            {
-                Role::Instant
-            }
-            _ => self.take_other(item, close),
-        };
+        if matches!(item, Item::Event(event) if self.take_plain(event)) {
+            return Role::Instant;
+        }
+        let role = self.take_other(item, close);
         self.last_ns = item.place().time_ns;
         role
     }

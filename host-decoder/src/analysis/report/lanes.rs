@@ -122,6 +122,11 @@ impl Lane {
             innermost.self_ns += time_ns - since_ns;
         }
     }
+
+    #[inline]
+    fn innermost(&self) -> Option<Topic> {
+        self.open.slices().next_back().map(|open| open.topic)
+    }
 }
 
 pub(super) struct Lanes {
@@ -144,6 +149,13 @@ impl Lanes {
     pub(super) fn event(&mut self, item: &Item, event: &Event, spot: Spot, fact: Fact) {
         let lane = &mut self.lanes[spot.lane()];
         lane.advance(spot.time_ns);
+        // Most events change nothing else.
+        if matches!(lane.innermost(), Some(Topic::Kernel | Topic::Span))
+            && lane.open.take_plain(event)
+        {
+            lane.doing = Doing::Busy;
+            return;
+        }
         let role = lane.open.take(item, |Closing { slice: open, time_ns, ending, .. }| {
             if ending == Ending::Seen {
                 let row = self.rows.at(open.begin.site()).get_or_insert_default();
@@ -168,7 +180,7 @@ impl Lanes {
             }
         }
         let is_outside = || event.depth() == 0 && event.kernel().is_none();
-        lane.doing = match lane.open.slices().next_back().map(|open| open.topic) {
+        lane.doing = match lane.innermost() {
             Some(Topic::Wait | Topic::Poll) => Doing::Waiting,
             None if matches!(fact, Fact::Exit { .. }) || is_outside() => Doing::Idle,
             _ => Doing::Busy,
