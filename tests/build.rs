@@ -10,6 +10,9 @@ fn main() {
     }
     let mut base = cc::Build::new();
     base.include(RUNTIME).std("c11").opt_level(2).warnings_into_errors(true);
+    if cfg!(feature = "fast") {
+        base.define("DPA_TRACE_FAST", None);
+    }
     base.clone().file("c_writer/steps.c").compile("steps");
 
     // The model copies every line at each fence, so the runtime's tables are kept small.

@@ -14,8 +14,11 @@
  * divides. Names with two underscores in them are not part of the interface.
  *
  * Define DPA_TRACE_CRIT_ONLY to compile out all but the classes fault, kernel and sync, or
- * DPA_TRACE_OFF to compile out all tracing. dpa_trace/events.h has the macros of the built-in
- * events, dpa_trace/lane.h the functions of a lane, and dpa_trace/port.h what a platform supplies.
+ * DPA_TRACE_OFF to compile out all tracing. Define DPA_TRACE_FAST for every file of an image to
+ * record in fewer instructions and more bytes.
+ *
+ * dpa_trace/events.h has the macros of the built-in events, dpa_trace/lane.h the functions of a lane,
+ * and dpa_trace/port.h what a platform supplies.
  *
  * SPDX-License-Identifier: MIT OR Apache-2.0 */
 #ifndef DPA_TRACE_H
@@ -26,19 +29,24 @@
 #include "dpa_trace/log.h"
 #include "dpa_trace/record.h"
 
+/* An image with dpa_trace_auto.c or dpa_trace_board.c has the slow path in that file. */
+#if !defined(DPA__AUTO) && !(defined(DPA_TRACE_BOARD_H) && !defined(DPA__DPAS_PORT))
+#include "dpa_trace/shared/all.h"
+#endif
+
 /* Fields. Every recording macro takes them after its own arguments, up to 16 with its own. Values
  * are evaluated only if the event's class is being recorded. */
 
 #define DPA_BOOL(name, value) DPA__BOOL(#name, "", value)
 #define DPA_U8(name, value) DPA__U8(#name, "", value)
-#define DPA_U16(name, value) DPA__FIELD(DPA__VARINT16, #name, "u16", "", DPA__AS(uint16_t, value))
+#define DPA_U16(name, value) DPA__FIELD(DPA__BITS16, #name, "u16", "", DPA__AS(uint16_t, value))
 #define DPA_U32(name, value) DPA__U32(#name, "", value)
 #define DPA_U64(name, value) DPA__U64(#name, "", value)
 #define DPA_I8(name, value) DPA__FIELD(DPA__BYTE, #name, "i8", "", (uint8_t)DPA__AS(int8_t, value))
 #define DPA_I16(name, value) \
-    DPA__FIELD(DPA__VARINT16, #name, "i16", "", dpa__zigzag(DPA__AS(int16_t, value)))
+    DPA__FIELD(DPA__BITS16, #name, "i16", "", dpa__signed(DPA__AS(int16_t, value)))
 #define DPA_I32(name, value) \
-    DPA__FIELD(DPA__VARINT32, #name, "i32", "", dpa__zigzag(DPA__AS(int32_t, value)))
+    DPA__FIELD(DPA__BITS32, #name, "i32", "", dpa__signed(DPA__AS(int32_t, value)))
 #define DPA_I64(name, value) DPA__I64(#name, "", value)
 #define DPA_F32(name, value) DPA__FIELD(DPA__FIXED32, #name, "f32", "", dpa__float_bits(value))
 #define DPA_F64(name, value) DPA__FIELD(DPA__FIXED64, #name, "f64", "", dpa__double_bits(value))
@@ -53,7 +61,7 @@
 /* An int shown by name: DPA_ENUM(state, s, DPA_NAME(0, idle) DPA_NAME(7, done)). Each number is a
  * decimal literal, or a macro for one. */
 #define DPA_ENUM(name, value, names) \
-    DPA__FIELD(DPA__VARINT32, #name, "i32", "enum" names, dpa__zigzag((int32_t)(value)))
+    DPA__FIELD(DPA__BITS32, #name, "i32", "enum" names, dpa__signed((int32_t)(value)))
 #define DPA_NAME(number, name) "\t" DPA__STRING(number) "\t" #name
 
 /* At most 64 bytes, or `max`, and the number of bytes cut. NULL is recorded as empty. A text is
@@ -160,7 +168,8 @@
 #define DPA__SPAN_HERE(category, ...) DPA__FORM_SPAN_BEGIN(category, DPA__HERE, __VA_ARGS__)
 #endif
 
-#define DPA__PANIC(lane, message) dpa__panic(lane, message, __FILE__, __LINE__)
+#define DPA__PANIC(lane, message) \
+    dpa__panic(lane, dpa__panic_site(), message, __FILE__, __LINE__)
 #define DPA__PANIC_HERE(message) DPA__PANIC(DPA__HERE, message)
 
 #endif

@@ -19,6 +19,8 @@
 #pragma GCC diagnostic ignored "-Wpedantic"
 #endif
 
+#include "dpa_trace/shared/all.h"
+
 /* What dpa_trace_attach returns in its low byte. The host's shim has the same numbers. */
 enum { READY, NO_HOOKS, NO_FRAME_POINTERS, COMPILED_OUT };
 
@@ -83,7 +85,7 @@ __dpa_rpc__ uint64_t dpa_trace_attach(uint64_t ring) {
 #define KEYS_OF_A_STACK 2
 #endif
 
-_Static_assert((DPA_TRACE_THREADS & (DPA_TRACE_THREADS - 1)) == 0,
+_Static_assert(DPA_TRACE_THREADS > 1 && (DPA_TRACE_THREADS & (DPA_TRACE_THREADS - 1)) == 0,
                "DPA_TRACE_THREADS must be a power of two");
 
 /* What a function with a frame pointer saves: its caller's frame, and where it returns to. */
@@ -124,7 +126,8 @@ UNTRACED __attribute__((cold)) static void miss(uint64_t *has_warned, const char
 }
 
 DPA__INLINE uint64_t index_of(uint64_t key, uint64_t probe) {
-    return ((key * 0x9e3779b97f4a7c15u >> 40) + probe) & (DPA_TRACE_THREADS - 1);
+    uint32_t first = (uint32_t)key * 0x9e3779b1u >> (32 - __builtin_ctz(DPA_TRACE_THREADS));
+    return (first + probe) & (DPA_TRACE_THREADS - 1);
 }
 
 DPA__INLINE int holds(uint64_t stack, uintptr_t frame) {
@@ -156,6 +159,13 @@ DPA__INLINE struct dpa__thread *find(uintptr_t frame, uintptr_t caller) {
     return NULL;
 }
 
+DPA__INLINE void start(struct dpa__thread *thread, uintptr_t top, uintptr_t bottom) {
+    thread->calls = 1;
+    thread->events_after_fence = UINT32_MAX;
+    thread->announced_queue = 0;
+    *(volatile uint64_t *)&thread->stack = (uint64_t)(top - bottom + 1) << 32 | (uint32_t)top;
+}
+
 /* Takes a slot for an activation whose first frame is `top`. Its lane is still disarmed. */
 UNTRACED static struct dpa__thread *take_slot(uintptr_t top, uintptr_t bottom, void *entry) {
     uint64_t key = KEY_OF(top);
@@ -172,10 +182,7 @@ UNTRACED static struct dpa__thread *take_slot(uintptr_t top, uintptr_t bottom, v
         struct dpa__thread *thread = &threads[slot - slots];
         thread->lane = no_thread.lane;
         thread->entry = entry;
-        thread->calls = 1;
-        thread->events_after_fence = UINT32_MAX;
-        thread->announced_queue = 0;
-        *(volatile uint64_t *)&thread->stack = (uint64_t)(top - bottom + 1) << 32 | (uint32_t)top;
+        start(thread, top, bottom);
         return thread;
     }
     miss(&shared.warned_of_room, "some threads are not traced, since their table is full; "
@@ -183,23 +190,46 @@ UNTRACED static struct dpa__thread *take_slot(uintptr_t top, uintptr_t bottom, v
     return NULL;
 }
 
+/* Whether the slot is free, and its last activation began with this function in this frame. */
+DPA__INLINE int is_left_by(const struct dpa__thread *thread, void *function, uintptr_t frame) {
+    return dpa__load(&thread->stack) == (uint32_t)frame && thread->entry == function;
+}
+
+/* Takes the slot that an event handler had at its last wake-up, which spares the search. */
+DPA__INLINE struct dpa__thread *retake_slot(uintptr_t top, uintptr_t bottom, void *entry) {
+    uint64_t at = index_of(KEY_OF(top), 0);
+    struct dpa__thread *thread = &threads[at];
+    if (!is_left_by(thread, entry, top) || dpa__swap(&slots[at].is_busy, 1)) return NULL;
+    /* The line may be stale, and so may the ring's address and the other slots. */
+    dpa__invalidate();
+    if (DPA__UNLIKELY(!is_left_by(thread, entry, top))) return dpa__swap(&slots[at].is_busy, 0), NULL;
+    start(thread, top, bottom);
+    return thread;
+}
+
 UNTRACED void dpa__leave_thread(dpa_lane *lane) {
     struct dpa__thread *thread = dpa__thread_of(lane);
-    if (thread == &no_thread) return;
-    dpa_lane_release(lane);
-    *(volatile uint64_t *)&thread->stack = 0;
+    uint64_t stack = thread->stack;
+    if (!stack) return;
+    *(volatile uint64_t *)&thread->stack = (uint32_t)stack;
     dpa__write_back();
     dpa__swap(&slots[thread - threads].is_busy, 0);
 }
 
-UNTRACED dpa_lane *dpa__lane_of_frame(const void *frame) {
+UNTRACED __attribute__((noinline)) static dpa_lane *search_for_lane(uintptr_t frame) {
     if (dpa__load(&shared.is_on)) {
-        struct dpa__thread *thread = find((uintptr_t)frame, (uintptr_t)frame);
+        struct dpa__thread *thread = find(frame, frame);
         if (thread) return &thread->lane;
         miss(&shared.warned_of_hooks, "some events have no lane; compile every device file with "
                                     "-finstrument-functions-after-inlining -fno-omit-frame-pointer");
     }
     return (dpa_lane *)(uintptr_t)&no_thread.lane;
+}
+
+UNTRACED dpa_lane *dpa__lane_of_frame(const void *frame) {
+    uint64_t key = KEY_OF((uintptr_t)frame), at = index_of(key, 0);
+    int is_first = dpa__load(&slots[at].key) == key && holds(dpa__load(&threads[at].stack), (uintptr_t)frame);
+    return DPA__LIKELY(is_first) ? &threads[at].lane : search_for_lane((uintptr_t)frame);
 }
 
 /* These two sites have no place of their own. The host takes it from the function. */
@@ -210,26 +240,25 @@ UNTRACED dpa_lane *dpa__lane_of_frame(const void *frame) {
         DPA__FUNCTION(thread->entry)
 #define EXIT_FIELDS DPA__U8("how", DPA__EXIT_NAMES, DPA__EXIT_RETURN), DPA__FUNCTION(function)
 
-UNTRACED static void record_entry(struct dpa__thread *thread, uint64_t ring) {
+UNTRACED __attribute__((noinline)) static void record_entry(struct dpa__thread *thread) {
     FUNCTIONS_SITE("kernel_enter", "kernel", ENTRY_FIELDS);
 #ifdef DPA_TRACE_NO_RANK
-    uint32_t rank = 0, count = 0;
+    uint32_t count = 0, rank = 0;
 #else
-    uint32_t rank = doca_dpa_dev_thread_rank(), count = doca_dpa_dev_num_threads();
+    uint32_t count = doca_dpa_dev_num_threads(), rank = count > 1 ? doca_dpa_dev_thread_rank() : 0;
 #endif
-    if (count <= 1 && !thread->number)
+    if (DPA__UNLIKELY(!thread->number) && count <= 1)
         thread->number = FIRST_NUMBER + (uint32_t)dpa__increment(&shared.numbers);
-    thread->lane = dpa_lane_claim(ring, count > 1 ? rank : thread->number);
-    dpa__entering(&thread->lane, &dpa_site);
-    if (dpa__records(&thread->lane, DPA__BIT_OF(DPA__CLASS_KERNEL)))
-        (void)DPA__WRITE(&thread->lane, &dpa_site, 0, dpa__cycles(), ENTRY_FIELDS);
+    thread->lane = dpa_lane_claim(dpa__load(&shared.ring), count > 1 ? rank : thread->number);
+    DPA__RECORD_AT(&thread->lane, &dpa_site, DPA__KERNEL_BIT, DPA__EFFECT_ENTER, dpa__cycles(),
+                   ENTRY_FIELDS);
 }
 
+/* Also releases the lane. */
 UNTRACED static void record_return(struct dpa__thread *thread, void *function) {
     FUNCTIONS_SITE("kernel_exit", "exit", EXIT_FIELDS);
-    dpa_lane *lane = dpa__not_polling(&thread->lane);
-    if (dpa__records(lane, DPA__BIT_OF(DPA__CLASS_KERNEL)))
-        (void)DPA__WRITE(lane, &dpa_site, 0, dpa__cycles(), EXIT_FIELDS);
+    DPA__RECORD_AT(dpa__not_polling(&thread->lane), &dpa_site, DPA__KERNEL_BIT, DPA__EFFECT_EXIT,
+                   dpa__cycles(), EXIT_FIELDS);
 }
 
 UNTRACED int dpa__claim_for_frame(const void *frame, uint64_t ring, uint32_t number) {
@@ -240,7 +269,6 @@ UNTRACED int dpa__claim_for_frame(const void *frame, uint64_t ring, uint32_t num
     if (!thread) thread = take_slot((uintptr_t)frame, (uintptr_t)__builtin_frame_address(0), NULL);
     if (!thread || ring == dpa__load(&shared.ring)) return 0;
     record_return(thread, thread->entry);
-    dpa_lane_release(&thread->lane);
     thread->lane = dpa_lane_claim(ring, number);
     return 1;
 }
@@ -257,7 +285,9 @@ __attribute__((weak)) DPA__HOOK dpa__on_return(dpa_lane *lane, void *function) {
  * flags work. */
 __attribute__((noinline)) static void dpa__probe(void) { (void)dpa__load(&shared.probed); }
 
-DPA__HOOK __cyg_profile_func_enter(void *function, void *call_site) {
+/* `own` is the hook's frame, and `frame` that of the function, if the function has one. */
+UNTRACED __attribute__((noinline)) static void enter_slowly(void *function, void *call_site,
+                                                            uintptr_t own, uintptr_t frame) {
     /* The ring's address and the slots were written on other execution units. */
     dpa__invalidate();
     int is_probe = (uintptr_t)function == (uintptr_t)dpa__probe;
@@ -267,7 +297,6 @@ DPA__HOOK __cyg_profile_func_enter(void *function, void *call_site) {
                                                 "link the host program with dpa-trace-doca");
         return;
     }
-    uintptr_t own = (uintptr_t)__builtin_frame_address(0), frame = RECORD_OF(own)->caller;
     /* Without frame pointers that register holds anything, so check it before relying on it. */
     int has_frame = frame > own && !(frame & 7) &&
                     frame - own <= (uintptr_t)1 << STACK_SHIFT &&
@@ -279,6 +308,7 @@ DPA__HOOK __cyg_profile_func_enter(void *function, void *call_site) {
     struct dpa__thread *thread = has_frame ? find(frame, RECORD_OF(frame)->caller) : find(own, own);
     if (thread && thread->entry == function && (uint32_t)thread->stack == (uint32_t)frame) {
         /* The last activation on this stack left by a call that has no wrapper. */
+        dpa_lane_release(&thread->lane);
         dpa__leave_thread(&thread->lane);
     } else if (thread) {
         thread->calls++;
@@ -290,8 +320,17 @@ DPA__HOOK __cyg_profile_func_enter(void *function, void *call_site) {
         miss(&shared.warned_of_frames, "some functions are not traced; compile every device file "
                                      "with -fno-omit-frame-pointer");
     } else if ((thread = take_slot(frame, own, function))) {
-        record_entry(thread, dpa__load(&shared.ring));
+        record_entry(thread);
     }
+}
+
+DPA__HOOK __cyg_profile_func_enter(void *function, void *call_site) {
+    uintptr_t own = (uintptr_t)__builtin_frame_address(0), frame = RECORD_OF(own)->caller;
+    struct dpa__thread *thread = retake_slot(frame, own, function);
+    if (thread)
+        record_entry(thread);
+    else
+        enter_slowly(function, call_site, own, frame);
 }
 
 DPA__HOOK __cyg_profile_func_exit(void *function, void *call_site) {

@@ -12,6 +12,8 @@
 
 #include "dpa_trace_board.h"
 
+#include "dpa_trace/shared/all.h"
+
 /* The tracer calls these, so function tracing must leave them out. */
 #define UNTRACED __attribute__((no_instrument_function))
 
@@ -75,10 +77,9 @@ UNTRACED static void record_trap(uint64_t cause, uint64_t address,
 
 /* The quickest of several readings, since any one may be interrupted. */
 UNTRACED static void read_clocks(uint64_t *cycles, uint64_t *timer) {
-    uint32_t best = UINT32_MAX;
-    for (int tries = 0; tries < 16; tries++) {
-        struct dpa__reading reading;
-        dpa__take_reading(&reading);
+    uint64_t best = UINT64_MAX;
+    for (int tries = 0; tries < 48; tries++) {
+        struct dpa__reading reading = dpa__read_clocks();
         if (reading.window > best) continue;
         best = reading.window;
         *cycles = reading.cycles + best / 2;
@@ -102,10 +103,11 @@ UNTRACED static void attach(void) {
 UNTRACED static void record_trap(uint64_t cause, uint64_t address,
                                  const struct dpa__backtrace *backtrace) {
     struct dpa__ring *ring = dpa__attach(dpa_board_ring(), 0);
-    struct dpa__writer *w = *dpa_trace_port_current_lane();
     if (!ring) return;
-    if (w || (w = dpa__claim(ring, dpa_board_rank()))) {
-        dpa__trap(w, cause, address, backtrace);
+    dpa_lane lane = dpa_lane_current();
+    if (!dpa_lane_is_armed(&lane)) lane = dpa_lane_claim(dpa_board_ring(), dpa_board_rank());
+    if (dpa_lane_is_armed(&lane)) {
+        dpa__trap(lane.writer, dpa__trap_site(), cause, address, backtrace);
     } else {
         dpa__increment(&ring->atomics.laneless_faults);
         dpa__freeze_if_asked(ring);

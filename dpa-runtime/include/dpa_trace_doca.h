@@ -76,10 +76,8 @@ struct dpa__activation {
 #define DPA__RETURNS DPA__U8("how", DPA__EXIT_NAMES, DPA__EXIT_RETURN)
 
 DPA__OUTLINE void dpa__return(struct dpa__activation *activation) {
-    dpa_lane *lane = dpa__not_polling(&activation->lane);
-    if (dpa__records(lane, DPA__BIT_OF(DPA__CLASS_KERNEL)))
-        (void)DPA__WRITE(lane, activation->exit, 0, dpa__cycles(), DPA__RETURNS);
-    dpa_lane_release(lane);
+    DPA__RECORD_AT(dpa__not_polling(&activation->lane), activation->exit, DPA__KERNEL_BIT,
+                   DPA__EFFECT_EXIT, dpa__cycles(), DPA__RETURNS);
 }
 
 #define DPA__ACTIVATION(ring, name, rank, threads)                                      \

@@ -43,11 +43,12 @@ DPA__ON_FUNCTION dpa__on_return(dpa_lane *lane, void *function) { (void)lane, (v
 DPA__ON_FUNCTION dpa__on_call(dpa_lane *lane, void *function) {
     DPA__FUNCTION_SITE("span_begin");
     struct dpa__writer *w = lane->writer;
-    if (dpa__records(lane, DPA__FIRST_USER_BIT + DPA_TRACE_FUNCTION_CATEGORY) &&
-        !w->skipped_calls && DPA__WRITE(lane, &dpa_site, 1, dpa__cycles(), DPA__FUNCTION(function)))
+    if (dpa__records(lane, DPA__FIRST_USER_BIT + DPA_TRACE_FUNCTION_CATEGORY) && !w->skipped_calls) {
+        DPA__WRITE(lane, &dpa_site, DPA__EFFECT_OPENSPAN, dpa__cycles(), DPA__FUNCTION(function));
         w->calls++;
-    else if (w->calls)
+    } else if (w->calls) {
         w->skipped_calls++;
+    }
 }
 
 DPA__ON_FUNCTION dpa__on_return(dpa_lane *lane, void *function) {
@@ -57,7 +58,9 @@ DPA__ON_FUNCTION dpa__on_return(dpa_lane *lane, void *function) {
         w->skipped_calls--;
     } else if (w->calls) {
         w->calls--;
-        (void)DPA__WRITE(lane, &dpa_site, -1, dpa__cycles(), DPA__FUNCTION(function));
+        /* The begin 0 is the innermost span that is open. */
+        DPA__WRITE(lane, &dpa_site, DPA__EFFECT_CLOSESPAN, dpa__cycles(), DPA__BEGIN_OF(0),
+                   DPA__FUNCTION(function));
     }
 }
 

@@ -1,6 +1,7 @@
 //! A bounded list of return addresses.
 
-use crate::encode::{Encode, zigzag};
+use crate::encode::{Encode, put_byte, put_varint64, zigzag};
+use crate::encoding::Output;
 use crate::{port, site};
 
 /// The most frames kept. A native panic spends about ten inside the standard library.
@@ -64,7 +65,7 @@ impl Backtrace {
     pub(crate) fn within(&self, room: usize) -> Frames<'_> {
         let mut frames = Frames(&self.0);
         while let Frames([inner @ .., _]) = frames
-            && frames.max_length() > room
+            && frames.reserve(0) > room
         {
             frames = Frames(inner);
         }
@@ -78,15 +79,18 @@ pub(crate) struct Frames<'a>(&'a [u64]);
 
 // SAFETY: the length is that of a one-byte count and of each frame's varint.
 unsafe impl Encode for Frames<'_> {
-    fn max_length(self) -> usize {
+    fn reserve(self, length: usize) -> usize {
         let varint = |value: u64| (1..10).take_while(|bytes| value >> (7 * bytes) != 0).count() + 1;
-        self.0.iter().fold(1, |length, &frame| length.wrapping_add(varint(frame)))
+        self.0
+            .iter()
+            .fold(length.wrapping_add(1), |length, &frame| length.wrapping_add(varint(frame)))
     }
 
-    unsafe fn write(self, out: *mut u8) -> *mut u8 {
+    unsafe fn write(self, out: Output) -> Output {
         // SAFETY: the caller gives that room, and a varint takes no more than its value needs.
         unsafe {
-            self.0.iter().fold((self.0.len() as u8).write(out), |out, frame| frame.write(out))
+            let first = put_byte(out.next(), self.0.len() as u8);
+            out.moved_to(self.0.iter().fold(first, |next, &frame| put_varint64(next, frame)))
         }
     }
 }

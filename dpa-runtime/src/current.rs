@@ -15,10 +15,34 @@ fn current_state() -> Option<State<Linked>> {
     (!writer.is_null()).then(|| unsafe { State::new(writer) })
 }
 
+impl<M: Machine> State<M> {
+    /// Makes this lane the port's current lane.
+    #[inline(always)]
+    pub(crate) fn make_current(self) -> Self {
+        if let Some(current) = M::current_lane() {
+            // SAFETY: the port gives a live place that only this thread uses.
+            unsafe { current.as_ref() }.0.set(self.as_ptr());
+        }
+        self
+    }
+
+    /// Clears the port's current lane, if that is this lane.
+    #[inline(always)]
+    pub(crate) fn clear_current(self) {
+        if let Some(current) = M::current_lane() {
+            // SAFETY: the port gives a live place that only this thread uses.
+            let current = unsafe { &current.as_ref().0 };
+            if current.get() == self.as_ptr() {
+                current.set(core::ptr::null_mut());
+            }
+        }
+    }
+}
+
 /// A second handle to the lane that this thread holds.
 #[inline]
 pub(crate) fn current_lane() -> Option<ManuallyDrop<Lane>> {
-    current_state().map(|state| ManuallyDrop::new(Lane::new(Some(state))))
+    current_state().map(|state| ManuallyDrop::new(Lane::new(state)))
 }
 
 /// Such a handle for `#[instrument]`, whose function may release the lane through the first.
@@ -29,7 +53,9 @@ impl Current {
     /// The handle is disarmed if the thread holds no lane.
     #[inline]
     pub fn find() -> Self {
-        Self(ManuallyDrop::new(Lane::new(ENABLED.then(current_state).flatten())))
+        Self(ManuallyDrop::new(Lane::new(
+            ENABLED.then(current_state).flatten().unwrap_or(State::disarmed()),
+        )))
     }
 
     /// The handle.
@@ -46,7 +72,7 @@ impl Current {
             #[inline]
             fn drop(&mut self) {
                 // A lane that was released and claimed again has no span open.
-                let open = |now: State<Linked>| self.0.holds(now) && now.depth().get() != 0;
+                let open = |now: State<Linked>| self.0.holds(now) && now.depth().cast_signed() > 0;
                 if ENABLED && !current_state().is_some_and(open) {
                     self.0.disarm();
                 }

@@ -1,23 +1,25 @@
-//! Writes values as postcard would, straight into the ring and a byte at a time, since unaligned
-//! stores may trap.
+//! The values that a frame can hold, and those of their bytes that are the same in both encodings.
+//! Those are written one at a time, since unaligned stores may trap.
 
 use core::ptr;
+
+use crate::encoding::Output;
 
 /// A value, or a list `(first, rest)` of values, that a frame can hold.
 ///
 /// # Safety
 ///
-/// `write` writes at most `max_length` bytes, and does not panic or record.
+/// `write` writes no further than `reserve` says, and does not panic or record.
 pub unsafe trait Encode: Copy {
-    /// The most bytes that the value can take.
-    fn max_length(self) -> usize;
+    /// The most bytes that a frame's fields take, if this value follows some that take `length`.
+    fn reserve(self, length: usize) -> usize;
 
     /// Writes the value at `out` and returns its end.
     ///
     /// # Safety
     ///
-    /// `out` has room for `max_length` bytes.
-    unsafe fn write(self, out: *mut u8) -> *mut u8;
+    /// `out` has the room that `reserve` asks for.
+    unsafe fn write(self, out: Output) -> Output;
 }
 
 /// Gives a field's expression its declared type.
@@ -26,84 +28,60 @@ pub fn typed<T>(value: T) -> T {
     value
 }
 
-/// Implements [`Encode`] for types of a fixed greatest length, by way of another value.
+/// Implements [`Encode`] for types by way of a simpler value.
 macro_rules! encode_as {
-    ($($ty:ty, $length:expr, |$value:ident| $simpler:expr;)*) => {$(
-        // SAFETY: the simpler value of each type takes at most that type's length.
+    ($($ty:ty, |$value:ident| $simpler:expr;)*) => {$(
+        // SAFETY: both methods are those of the simpler value.
         unsafe impl Encode for $ty {
             #[inline(always)]
-            fn max_length(self) -> usize {
-                $length
+            fn reserve(self, length: usize) -> usize {
+                let $value = self;
+                $simpler.reserve(length)
             }
 
             #[inline(always)]
-            unsafe fn write(self, out: *mut u8) -> *mut u8 {
+            unsafe fn write(self, out: Output) -> Output {
                 let $value = self;
-                // SAFETY: the caller gives room for this type's length.
+                // SAFETY: the caller gives that room.
                 unsafe { $simpler.write(out) }
             }
         }
     )*};
 }
 
+pub(crate) use encode_as;
+
 encode_as! {
-    bool, 1, |value| u8::from(value);
-    i8, 1, |value| value.cast_unsigned();
-    u16, 3, |value| u32::from(value);
-    usize, 10, |value| (value as u64);
-    i16, 3, |value| zigzag(value.into());
-    i32, 5, |value| zigzag(value.into());
-    i64, 10, |value| zigzag(value);
-    isize, 10, |value| zigzag(value as i64);
+    bool, |value| u8::from(value);
+    i8, |value| value.cast_unsigned();
+    usize, |value| (value as u64);
+    isize, |value| (value as i64);
     // As bits: the DPA has no floating-point unit.
-    f32, 4, |value| Fixed(value.to_bits());
-    f64, 8, |value| Fixed(value.to_bits());
-    Fixed<u32>, 4, |value| (value.0 as u8, ((value.0 >> 8) as u8, ((value.0 >> 16) as u8, (value.0 >> 24) as u8)));
-    Fixed<usize>, 8, |value| Fixed(value.0 as u64);
+    f32, |value| Fixed(value.to_bits());
+    f64, |value| Fixed(value.to_bits());
+    Fixed<usize>, |value| Fixed(value.0 as u64);
 }
 
 /// An integer at its full width, little-endian: for addresses and hashes, which a varint lengthens.
 #[derive(Clone, Copy, Debug)]
 pub struct Fixed<T>(pub T);
 
-// SAFETY: writes eight bytes.
-unsafe impl Encode for Fixed<u64> {
-    #[inline(always)]
-    fn max_length(self) -> usize {
-        8
-    }
-
-    #[inline(always)]
-    unsafe fn write(self, out: *mut u8) -> *mut u8 {
-        let mut value = self.0;
-        // SAFETY: the caller gives the room, and the assembly has no instruction. It keeps the shifts
-        // of one field after the stores of the last: done all at once, they spill registers.
-        unsafe {
-            core::arch::asm!("/* {} */", inout(reg) value, options(nostack, preserves_flags));
-            (Fixed(value as u32), Fixed((value >> 32) as u32)).write(out)
-        }
-    }
-}
-
 #[inline(always)]
 pub(crate) fn zigzag(value: i64) -> u64 {
     ((value << 1) ^ (value >> 63)).cast_unsigned()
 }
 
-// SAFETY: writes one byte.
-unsafe impl Encode for u8 {
-    #[inline(always)]
-    fn max_length(self) -> usize {
-        1
-    }
-
-    #[inline(always)]
-    unsafe fn write(self, out: *mut u8) -> *mut u8 {
-        // SAFETY: the caller gives room for one byte.
-        unsafe {
-            out.write(self);
-            out.add(1)
-        }
+/// Writes a byte and returns its end.
+///
+/// # Safety
+///
+/// `out` has room for the byte.
+#[inline(always)]
+pub(crate) unsafe fn put_byte(out: *mut u8, byte: u8) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        out.write(byte);
+        out.add(1)
     }
 }
 
@@ -120,41 +98,38 @@ pub(crate) fn one_byte() -> u64 {
 }
 
 /// Each at its own width, and compared as RV64 holds it, since widening a `u32` takes two instructions.
-macro_rules! encode_varint {
-    ($($ty:ty),*) => {$(
-        // SAFETY: writes a byte for each seven bits.
-        unsafe impl Encode for $ty {
-            #[inline(always)]
-            fn max_length(self) -> usize {
-                const { Self::BITS.div_ceil(7) as usize }
-            }
-
-            #[inline(always)]
-            unsafe fn write(mut self, mut out: *mut u8) -> *mut u8 {
-                // SAFETY: the caller gives room for every seven bits of the value.
-                unsafe {
-                    while self.cast_signed() as u64 > one_byte() {
-                        out = (self as u8 | 0x80).write(out);
-                        self >>= 7;
-                    }
-                    (self as u8).write(out)
+macro_rules! varints {
+    ($($name:ident: $ty:ty),*) => {$(
+        /// Writes a varint and returns its end.
+        ///
+        /// # Safety
+        ///
+        /// `out` has room for a byte for every seven bits of the value.
+        #[inline(always)]
+        pub(crate) unsafe fn $name(mut out: *mut u8, mut value: $ty) -> *mut u8 {
+            // SAFETY: the caller's promise.
+            unsafe {
+                while value.cast_signed() as u64 > one_byte() {
+                    out = put_byte(out, value as u8 | 0x80);
+                    value >>= 7;
                 }
+                put_byte(out, value as u8)
             }
         }
     )*};
 }
 
-encode_varint!(u32, u64);
+varints!(put_varint32: u32, put_varint64: u64);
 
 // SAFETY: writes nothing.
 unsafe impl Encode for () {
     #[inline(always)]
-    fn max_length(self) -> usize {
-        0
+    fn reserve(self, length: usize) -> usize {
+        length
     }
 
     #[inline(always)]
-    unsafe fn write(self, out: *mut u8) -> *mut u8 {
+    unsafe fn write(self, out: Output) -> Output {
         out
     }
 }
@@ -162,12 +137,12 @@ unsafe impl Encode for () {
 // SAFETY: writes both parts, and asks for the room of both.
 unsafe impl<First: Encode, Rest: Encode> Encode for (First, Rest) {
     #[inline(always)]
-    fn max_length(self) -> usize {
-        self.0.max_length().wrapping_add(self.1.max_length())
+    fn reserve(self, length: usize) -> usize {
+        self.1.reserve(self.0.reserve(length))
     }
 
     #[inline(always)]
-    unsafe fn write(self, out: *mut u8) -> *mut u8 {
+    unsafe fn write(self, out: Output) -> Output {
         // SAFETY: the caller gives room for both.
         unsafe { self.1.write(self.0.write(out)) }
     }
@@ -210,17 +185,17 @@ impl<'a> Bounded<'a> {
 // SAFETY: writes a `u16`, the bytes and a `u32`.
 unsafe impl Encode for Bounded<'_> {
     #[inline(always)]
-    fn max_length(self) -> usize {
-        self.kept.len().wrapping_add(Self::OVERHEAD)
+    fn reserve(self, length: usize) -> usize {
+        length.wrapping_add(self.kept.len()).wrapping_add(Self::OVERHEAD)
     }
 
     #[inline]
-    unsafe fn write(self, out: *mut u8) -> *mut u8 {
+    unsafe fn write(self, out: Output) -> Output {
         // SAFETY: the caller gives the room, which no reference overlaps.
         unsafe {
-            let out = (self.kept.len() as u16).write(out);
-            ptr::copy_nonoverlapping(self.kept.as_ptr(), out, self.kept.len());
-            self.cut.write(out.add(self.kept.len()))
+            let kept = put_varint32(out.next(), self.kept.len() as u32);
+            ptr::copy_nonoverlapping(self.kept.as_ptr(), kept, self.kept.len());
+            out.moved_to(put_varint32(kept.add(self.kept.len()), self.cut))
         }
     }
 }

@@ -70,16 +70,16 @@ pub(crate) fn panic(
             message.text(share.wrapping_add(share >> 1)),
             (end_of(file, share.min(MAX_FILE)), line),
         );
-        let backtrace = backtrace.within(room.saturating_sub(fields.max_length()));
-        lane.__event(PANIC.address(), (fields, backtrace));
+        let backtrace = backtrace.within(room.saturating_sub(fields.reserve(0)));
+        lane.event(PANIC.address(), (fields, backtrace));
     });
 }
 
 pub(crate) fn trap(lane: &Lane, cause: u64, pc: usize, address: usize, backtrace: Backtrace) {
     record(lane, |room| {
         let fields = (cause, (Fixed(pc), Fixed(address)));
-        let backtrace = backtrace.within(room.saturating_sub(fields.max_length()));
-        lane.__event(TRAP.address(), (fields, backtrace));
+        let backtrace = backtrace.within(room.saturating_sub(fields.reserve(0)));
+        lane.event(TRAP.address(), (fields, backtrace));
     });
 }
 
@@ -89,8 +89,8 @@ fn record(lane: &Lane, write: impl FnOnce(usize)) {
     if let Some(state) = lane.armed() {
         state.make_way_for_crash();
         write(state.capacity());
+        state.fault();
     }
-    lane.__fault();
 }
 
 /// A path is cut at its start, where it says least.

@@ -26,6 +26,8 @@
 //! # Features
 //!
 //! - `crit-only` compiles out every site but those of the classes `fault`, `kernel` and `sync`.
+//! - `fast` records in fewer instructions and more bytes. Any C in the same image must then be
+//!   compiled with `-DDPA_TRACE_FAST`.
 //! - `off` compiles out all tracing.
 
 #![no_std]
@@ -34,13 +36,20 @@
 mod backtrace;
 #[cfg(any(target_os = "linux", all(target_os = "none", target_arch = "riscv64")))]
 pub mod board;
+mod chunk;
 mod current;
 mod encode;
+#[cfg_attr(feature = "fast", path = "fast.rs")]
+#[cfg_attr(not(feature = "fast"), path = "compact.rs")]
+mod encoding;
+mod event;
 mod fault;
 mod lane;
 mod log;
 mod macros;
 mod port;
+mod publish;
+mod record;
 mod ring;
 mod schema;
 mod site;
@@ -49,7 +58,6 @@ mod span;
 mod staged;
 mod state;
 mod static_ring;
-mod writer;
 
 /// Records each call of a function as a span, with its arguments.
 ///

@@ -175,7 +175,7 @@ impl<const LANES: usize, const BYTES: usize> Stages<LANES, BYTES> {
             if lane.__enabled(Class::LOG.bit()) {
                 // defmt names a string by the low 16 bits of its address. This byte gives the host
                 // the same bits of the load bias, which is a whole number of pages.
-                lane.__event(LOG.address(), ((site::table_address() >> 8) as u8, frame));
+                lane.event(LOG.address(), ((site::table_address() >> 8) as u8, frame));
             }
         });
     }

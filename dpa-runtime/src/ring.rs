@@ -6,11 +6,13 @@ use core::mem::offset_of;
 use core::num::NonZeroU64;
 use core::ptr::with_exposed_provenance_mut;
 
+use dpa_wire::control::Control;
 use dpa_wire::ring::{
-    ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Header, LINE, MAGIC, STARTUP, Startup,
+    ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Header, LINE, MAGIC, STARTUP, Startup, Writer,
 };
 use dpa_wire::site::MAX_TABLE;
 
+use crate::encoding::ENCODING;
 use crate::lane::Lane;
 use crate::port::{Linked, Machine};
 use crate::state::{Atomic, State, Word};
@@ -18,6 +20,7 @@ use crate::{ENABLED, site};
 
 /// The most lanes that one claim tries.
 const PROBES: u32 = 32;
+const READY: usize = STARTUP + offset_of!(Startup, ready);
 
 /// The memory that all threads record into.
 ///
@@ -70,7 +73,9 @@ impl<M: Machine> Ring<M> {
     #[inline]
     pub unsafe fn __attach(memory: *mut u8, cycle_hz: u64) -> Self {
         let address = NonZeroU64::new(memory.expose_provenance() as u64);
-        let memory = address.map(Memory).filter(|memory| ENABLED && memory.start::<M>(cycle_hz));
+        let memory = address
+            .map(Memory)
+            .filter(|memory| ENABLED && (memory.is_attached() || memory.start::<M>(cycle_hz)));
         Self { memory, machine: PhantomData }
     }
 
@@ -78,9 +83,12 @@ impl<M: Machine> Ring<M> {
     /// one of the next few.
     ///
     /// It never waits. If it finds none, the failure is counted and the handle is disarmed.
-    #[inline]
+    #[inline(always)]
     pub fn claim(self, thread: u32) -> Lane<M> {
-        Lane::new(self.memory.filter(|_| ENABLED).and_then(|memory| memory.claim(thread)))
+        match self.memory.filter(|_| ENABLED) {
+            Some(memory) => Lane::new(memory.claim(thread)),
+            None => Lane::new(State::disarmed()),
+        }
     }
 
     /// Does for a fault all that needs no lane: counts it, and freezes the ring if the host asks.
@@ -115,7 +123,16 @@ impl Memory {
         }
     }
 
+    /// Whether a thread has checked this ring before. It needs no invalidate, since a stale "no" only
+    /// costs time, and a claim finds out about a stale "yes".
+    #[inline(always)]
+    fn is_attached(self) -> bool {
+        self.0.get() & (LINE as u64 - 1) == 0
+            && self.word::<u64>(STARTUP + offset_of!(Startup, attached)).load() == self.0.get()
+    }
+
     /// Checks the header, and has the first thread to come write what only the device knows.
+    #[cold]
     #[inline(never)]
     fn start<M: Machine>(self, cycle_hz: u64) -> bool {
         if self.0.get() & (LINE as u64 - 1) != 0 {
@@ -141,6 +158,7 @@ impl Memory {
 
     #[cold]
     fn write_startup<M: Machine>(self, timer: u64, cycle_hz: u64) {
+        let geometry = self.geometry();
         self.word(STARTUP).set(Startup {
             ready: 0,
             table_address: site::table_address() as u64,
@@ -148,9 +166,12 @@ impl Memory {
             table_checksum: site::table_checksum(),
             timer,
             cycle_hz,
-            reserved: [0; 2],
+            attached: if site::table_length() <= MAX_TABLE { self.0.get() } else { 0 },
+            writers: self.0.get().wrapping_add(geometry.writer(0) as u64),
         });
-        self.word::<u64>(STARTUP + offset_of!(Startup, ready)).publish::<M>(1);
+        let lanes = u64::from(geometry.lanes) << (8 * Startup::LANES);
+        let lane_bits = u64::from(lane_bits(geometry.lanes)) << (8 * Startup::LANE_BITS);
+        self.word::<u64>(READY).publish::<M>(lane_bits | lanes | ENCODING as u64);
         // No host has formatted a static ring.
         let boot_id = self.word::<u64>(offset_of!(Header, boot_id));
         if boot_id.load() == 0 {
@@ -158,10 +179,63 @@ impl Memory {
         }
     }
 
+    /// Gives the stand-in of a disarmed handle if it finds no lane.
     #[inline(never)]
-    fn claim<M: Machine>(self, thread: u32) -> Option<State<M>> {
+    fn claim<M: Machine>(self, thread: u32) -> State<M> {
+        // RV64 holds a 32-bit argument with its sign extended, so this takes no instruction.
+        let lane = thread.cast_signed() as usize;
+        if lane >= self.word::<u16>(READY + Startup::LANES).load().into() {
+            return self.claim_folded(thread);
+        }
+        self.claim_quickly(lane, thread)
+    }
+
+    #[inline(never)]
+    fn claim_folded<M: Machine>(self, thread: u32) -> State<M> {
+        let ready = self.word::<u64>(READY).load();
+        let [lanes, lane_bits] = [Startup::LANES, Startup::LANE_BITS]
+            .map(|offset| u32::from((ready >> (8 * offset)) as u16));
+        if lanes == 0 {
+            // The first thread is still writing the start-up line.
+            return self.claim_slowly(thread);
+        }
+        self.claim_quickly(preferred_lane(thread, lanes, lane_bits), thread)
+    }
+
+    /// Takes the thread's preferred lane, if that is free and nothing has changed since the thread
+    /// had it. It stores nothing in the ring, and has one fence.
+    #[inline(always)]
+    fn claim_quickly<M: Machine>(self, lane: usize, thread: u32) -> State<M> {
+        let claim = self.atomic(CLAIMS.wrapping_add(lane << 3));
+        let before = claim.swap::<M>(1);
+        if before == 0 {
+            // The last holder may have run on another execution unit.
+            M::invalidate();
+            let writers = self.word::<u64>(STARTUP + offset_of!(Startup, writers)).get() as usize;
+            let writer = writers.wrapping_add(lane.wrapping_mul(size_of::<Writer>()));
+            // SAFETY: the swap has given this thread the lane.
+            let state = unsafe { State::<M>::new(with_exposed_provenance_mut(writer)) };
+            if state.control().get() == self.word::<Control>(CONTROL).load()
+                && state.thread().get() == thread
+            {
+                return state.make_current();
+            }
+        }
+        core::hint::cold_path();
+        if before != 1 {
+            claim.swap::<M>(before);
+        }
+        self.claim_slowly(thread)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn claim_slowly<M: Machine>(self, thread: u32) -> State<M> {
+        if !self.start::<M>(0) {
+            return State::disarmed();
+        }
         let geometry = self.geometry();
-        let mut lane = preferred_lane(thread, geometry.lanes);
+        let mut lane = preferred_lane(thread, geometry.lanes, lane_bits(geometry.lanes)) as u32;
         for _ in 0..geometry.lanes.min(PROBES) {
             let claim = CLAIMS.wrapping_add((lane as usize) << 3);
             if self.atomic(claim).swap::<M>(1) == 0 {
@@ -173,16 +247,13 @@ impl Memory {
                 let state = unsafe { State::<M>::new(writer) };
                 if state.ring().get() == 0 {
                     state.ring().set(address(0));
-                    state.claim().set(address(claim));
+                    state.due().set(Writer::CLOSED);
                     state.status().set(address(geometry.status(lane)));
+                    state.claim().set(address(claim));
                     state.slots().set(address(geometry.slots(lane)));
                 }
                 state.begin(thread);
-                if let Some(current) = M::current_lane() {
-                    // SAFETY: the port gives a live place that only this thread uses.
-                    unsafe { current.as_ref() }.0.set(writer);
-                }
-                return Some(state);
+                return state.make_current();
             }
             lane = lane.wrapping_add(1);
             if lane == geometry.lanes {
@@ -190,19 +261,21 @@ impl Memory {
             }
         }
         self.atomic(ATOMICS + offset_of!(Atomics, failed_claims)).increment::<M>();
-        None
+        State::disarmed()
     }
 }
 
-/// Folds a thread's number onto the lanes without dividing.
+/// The bits that the number of one of so many lanes can have.
 #[inline]
-fn preferred_lane(thread: u32, lanes: u32) -> u32 {
-    if thread < lanes {
-        return thread;
-    }
-    let below_twice = thread
-        & !u32::MAX.unbounded_shl(32_u32.wrapping_sub(lanes.wrapping_sub(1).leading_zeros()));
-    below_twice.checked_sub(lanes).unwrap_or(below_twice)
+fn lane_bits(lanes: u32) -> u32 {
+    u32::MAX.unbounded_shr(lanes.wrapping_sub(1).leading_zeros())
+}
+
+/// Folds a thread's number onto the lanes without dividing.
+#[inline(always)]
+fn preferred_lane(thread: u32, lanes: u32, lane_bits: u32) -> usize {
+    let below_twice = (thread & lane_bits) as usize;
+    below_twice.checked_sub(lanes as usize).unwrap_or(below_twice)
 }
 
 impl<M: Machine> Clone for Ring<M> {
@@ -221,13 +294,13 @@ impl<M: Machine> fmt::Debug for Ring<M> {
 
 #[cfg(test)]
 mod tests {
-    use super::preferred_lane;
+    use super::{lane_bits, preferred_lane};
 
     #[test]
     fn every_thread_prefers_a_lane_that_exists() {
         for lanes in [1, 2, 3, 5, 16, 190, 256, 257, 4096] {
             for thread in (0..9000).chain([u32::MAX]) {
-                let lane = preferred_lane(thread, lanes);
+                let lane = preferred_lane(thread, lanes, lane_bits(lanes)) as u32;
                 assert!(lane < lanes, "thread {thread} of {lanes} lanes");
                 assert!(thread >= lanes || lane == thread);
                 assert!(!lanes.is_power_of_two() || lane == thread % lanes);

@@ -1,9 +1,10 @@
 //! Builds site descriptors at compile time, and finds their table at run time.
 
 use dpa_wire::site::{self, Header};
-use dpa_wire::vocabulary::{Kind, Recorder};
+use dpa_wire::vocabulary::Kind;
 use postcard_schema::schema::NamedType;
 
+use crate::encoding::SITE_FLAGS;
 use crate::schema;
 use crate::site_text::Text;
 
@@ -35,13 +36,12 @@ impl<const N: usize> Site<N> {
         assert!(length <= u16::MAX as usize, "this site's description is over 64 KiB: record less");
         let mut text = [0; N];
         write(&mut text, parts);
-        let (length, version) = (length as u16, site::FRAME_VERSION);
+        let (length, flags, version) = (length as u16, flags | SITE_FLAGS, site::FRAME_VERSION);
         Self { header: Header { magic: site::MAGIC, length, flags, version, line, column }, text }
     }
 
     pub(crate) const fn built_in(kind: Kind) -> Self {
-        let is_bookkeeping = matches!(kind.definition().recorder, Recorder::Bookkeeping);
-        Self::new(if is_bookkeeping { site::BOOKKEEPING } else { 0 }, 0, 0, &[Part::BuiltIn(kind)])
+        Self::new(0, 0, 0, &[Part::BuiltIn(kind)])
     }
 
     /// The site, whatever its length.
@@ -56,18 +56,25 @@ impl<const N: usize> Site<N> {
 pub struct SiteAddress(usize);
 
 impl SiteAddress {
-    /// The number by which frames name the site.
     #[inline(always)]
-    pub(crate) fn id(self) -> usize {
-        self.0.wrapping_sub(table_address()) >> site::ID_SHIFT
-    }
-
-    /// That number as a varint of always two bytes, which spares a branch. Postcard accepts the padding.
-    #[inline(always)]
-    pub(crate) fn frame_id(self) -> (u8, u8) {
-        (self.id() as u8 | 0x80, (self.id() >> 7) as u8)
+    pub(crate) fn get(self) -> u64 {
+        self.0 as u64
     }
 }
+
+/// The offset in the table of the site whose address has bits 6 to 19 of `address`.
+#[inline(always)]
+pub(crate) fn offset_of(address: u64) -> u64 {
+    address.wrapping_sub(table_address() as u64) & (site::MAX_TABLE - site::ALIGN) as u64
+}
+
+const SENTINEL_TEXT: &[Part] = &[Part::Text("runtime\0kernel\0runtime\0\0")];
+
+/// Without one site there is no section, and its bounds do not link.
+#[cfg_attr(not(feature = "off"), used, unsafe(link_section = "dpa_sites"))]
+#[cfg_attr(feature = "off", expect(dead_code, reason = "there is no table to keep"))]
+static SENTINEL: Site<{ length(SENTINEL_TEXT) }> =
+    Site::new(site::BOOKKEEPING, 0, 0, SENTINEL_TEXT);
 
 /// The bytes of text that `parts` take.
 pub const fn length(parts: &[Part]) -> usize {
@@ -118,8 +125,7 @@ pub(crate) fn table_checksum() -> u64 {
 /// Declares one of the runtime's own sites, from its kind's row of the table. With tracing off, the
 /// site stays out of the image's site table.
 macro_rules! built_in_site {
-    ($(#[$attribute:meta])* $symbol:ident, $kind:expr) => {
-        $(#[$attribute])*
+    ($symbol:ident, $kind:expr) => {
         #[cfg_attr(not(feature = "off"), unsafe(link_section = "dpa_sites"))]
         static $symbol: $crate::site::Site<
             { $crate::site::length(&[$crate::site::Part::BuiltIn($kind)]) },

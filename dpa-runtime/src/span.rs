@@ -1,6 +1,7 @@
 //! The guard that ends a span.
 
 use crate::encode::Encode;
+use crate::event::{CLOSE_SPAN, OPEN_SPAN};
 use crate::lane::Lane;
 use crate::port::{Linked, Machine};
 use crate::site::SiteAddress;
@@ -8,8 +9,9 @@ use crate::site::SiteAddress;
 /// An open span, from [`span!`](crate::span!). Dropping it records the end.
 #[must_use = "the span ends when this is dropped: write `let _span = …;`"]
 pub struct Span<'a, M: Machine = Linked> {
-    /// Set only if the begin was recorded. The end then follows even if the mask has changed.
-    open: Option<(&'a Lane<M>, SiteAddress)>,
+    /// The lane, the end's site and the span's token, unless the begin was masked. The end is
+    /// recorded even if the mask has changed since.
+    open: Option<(&'a Lane<M>, SiteAddress, u64)>,
 }
 
 #[doc(hidden)]
@@ -21,7 +23,7 @@ impl<'a, M: Machine> Span<'a, M> {
         end: SiteAddress,
         fields: impl Encode,
     ) -> Self {
-        Self { open: lane.record::<1>(begin, fields).then_some((lane, end)) }
+        Self { open: Some((lane, end, lane.state().record::<OPEN_SPAN>(begin, fields))) }
     }
 
     #[inline(always)]
@@ -33,8 +35,9 @@ impl<'a, M: Machine> Span<'a, M> {
 impl<M: Machine> Drop for Span<'_, M> {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some((lane, end)) = self.open {
-            lane.record::<-1>(end, ());
+        if let Some((lane, end, token)) = self.open {
+            let state = lane.state();
+            state.record::<CLOSE_SPAN>(end, state.name_span(token));
         }
     }
 }

@@ -42,6 +42,13 @@ impl<T: Copy> Word<T> {
         unsafe { self.0.read_volatile() }
     }
 
+    /// Writes a word now, whatever the kernel does next.
+    #[inline(always)]
+    pub(crate) fn store(self, value: T) {
+        // SAFETY: promised to `at`.
+        unsafe { self.0.write_volatile(value) }
+    }
+
     /// Writes a word that tells the host that earlier writes may be read: after those, and before
     /// any later one. It is never seen torn, being one aligned store.
     #[inline(always)]
@@ -55,8 +62,18 @@ impl<T: Copy> Word<T> {
 
 impl Word<u64> {
     #[inline(always)]
-    pub(crate) fn increment(self) {
-        self.set(self.get().wrapping_add(1));
+    pub(crate) fn add(self, amount: u64) {
+        self.set(self.get().wrapping_add(amount));
+    }
+}
+
+impl Word<u32> {
+    /// Returns the new value.
+    #[inline(always)]
+    pub(crate) fn increment(self) -> u32 {
+        let value = self.get().wrapping_add(1);
+        self.set(value);
+        value
     }
 }
 
@@ -115,7 +132,8 @@ impl<M> Clone for State<M> {
 impl<M> Copy for State<M> {}
 
 macro_rules! writer_words {
-    ($($name:ident: $ty:ty,)*) => {$(
+    ($($(#[$attribute:meta])* $name:ident: $ty:ty,)*) => {$(
+        $(#[$attribute])*
         #[inline(always)]
         pub(crate) fn $name(self) -> Word<$ty> {
             // SAFETY: `new` was promised a live `Writer`.
@@ -125,7 +143,8 @@ macro_rules! writer_words {
 }
 
 macro_rules! linked_words {
-    ($($name:ident: $ty:ty = $base:ident + $offset:expr;)*) => {$(
+    ($($(#[$attribute:meta])* $name:ident: $ty:ty = $base:ident + $offset:expr;)*) => {$(
+        $(#[$attribute])*
         #[inline(always)]
         pub(crate) fn $name(self) -> Word<$ty> {
             // SAFETY: a claim stores these addresses before anything else uses the state, and the
@@ -145,6 +164,20 @@ impl<M> State<M> {
         Self { writer, machine: PhantomData }
     }
 
+    /// The stand-in of a disarmed handle. It records no class and has no room, so the fast path needs
+    /// no check of its own for a missing lane. It is never written.
+    #[inline(always)]
+    pub(crate) fn disarmed() -> Self {
+        static DISARMED: Writer = bytemuck::zeroed();
+        Self { writer: (&raw const DISARMED).cast_mut(), machine: PhantomData }
+    }
+
+    /// Whether this is a lane's state, and not that stand-in.
+    #[inline(always)]
+    pub(crate) fn is_armed(self) -> bool {
+        crate::ENABLED && self.ring().get() != 0
+    }
+
     #[inline(always)]
     pub(crate) fn as_ptr(self) -> *mut Writer {
         self.writer
@@ -153,38 +186,57 @@ impl<M> State<M> {
     writer_words! {
         cursor: u64,
         limit: u64,
+        tally: u64,
+        count: u64,
+        #[cfg(not(feature = "fast"))]
         cycles: u64,
-        events: u64,
-        mask: u32,
-        depth: u32,
-        chunk: u64,
-        end: u64,
-        anchored: u64,
-        ring: u64,
-        slots: u64,
-        sequence: u64,
-        timer: u64,
-        status: u64,
-        claim: u64,
-        thread: u32,
-        kernel: u16,
-        flags: u8,
+        begun: u32,
+        ended: u32,
+        classes: [i8; 15],
         due: u8,
+        ring: u64,
+        status: u64,
+        chunk: u64,
+        open_limit: u64,
+        anchored: u64,
+        thread: u32,
+        kernel: u32,
         misses: u32,
         calls: u16,
         skipped_calls: u16,
     }
 
+    /// The control word as the lane last read it.
+    #[inline(always)]
+    pub(crate) fn control(self) -> Word<Control> {
+        // SAFETY: `new` was promised a live `Writer`, and a `Control` is a `u64`.
+        Word(unsafe { &raw mut (*self.writer).control }.cast())
+    }
+
+    /// The entry in `classes` of the class that has this bit in a mask.
+    #[inline(always)]
+    pub(crate) fn class(self, bit: u32) -> i8 {
+        let index = bit.trailing_zeros().min(14) as usize;
+        // SAFETY: the index lies within the array.
+        unsafe { self.classes().0.cast::<i8>().add(index).read() }
+    }
+
     linked_words! {
         chunks: u32 = ring + offset_of!(Header, chunks);
         chunk_size: u32 = ring + offset_of!(Header, chunk_size);
-        control: Control = ring + CONTROL;
+        hosts_control: Control = ring + CONTROL;
         position: Position = status + offset_of!(Status, position);
         published_events: u64 = status + offset_of!(Status, events);
         dropped: u64 = status + offset_of!(Status, dropped);
         faults: u64 = status + offset_of!(Status, faults);
+        origin: u64 = status + offset_of!(Status, origin);
+        claim: u64 = status + offset_of!(Status, claim);
+        slots: u64 = status + offset_of!(Status, slots);
+        #[cfg(not(feature = "fast"))]
+        timer: u64 = status + offset_of!(Status, timer);
+        chunk_sequence: u64 = chunk + offset_of!(ChunkHeader, sequence);
         chunk_header: ChunkHeader = chunk + 0;
-        chunk_used: u32 = chunk + offset_of!(ChunkHeader, used);
+        chunk_length: u16 = chunk + offset_of!(ChunkHeader, length);
     }
 
     #[inline(always)]

@@ -86,7 +86,7 @@ impl<const REST: usize> StaticRing<REST> {
         Self(UnsafeCell::new(Memory {
             header: Header::new(geometry, timer_hz, cycle_hz),
             startup: bytemuck::zeroed(),
-            control: Control::new(Control::TRACE, 0),
+            control: Control::new(Control::TRACE, 0).replacing(Control::FIRST),
             rest: [0; REST],
         }))
     }

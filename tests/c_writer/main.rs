@@ -1,7 +1,7 @@
-//! C and Rust write the same bytes, and can share a lane.
+//! C and Rust write the same frames, and can share a lane.
 //!
 //! Seeded runs of steps go through the Rust writer, through the C one, and through both by turns. It
-//! is a program of its own so that all ids are below 128: a context frame holds one as a varint.
+//! is a program of its own so that all ids are below 128: a frame may hold one as a varint.
 
 #[allow(dead_code, reason = "the model's own tests use the rest")]
 #[path = "../model/clocks.rs"]
@@ -9,18 +9,22 @@ mod clocks;
 #[allow(dead_code, reason = "the model's own tests use the rest")]
 #[path = "../model/rig.rs"]
 mod rig;
+#[path = "../model/timed_run.rs"]
+mod timed_run;
 
 use std::ffi::c_void;
 
+use bytemuck::pod_read_unaligned;
 use dpa_runtime::{
     Exit, error, event, kernel_enter, kernel_exit, kernel_yield, poll_begin, span, wait_begin,
     wait_end,
 };
 use dpa_trace::device::Policy;
-use dpa_wire::ring::{ATOMICS, CHUNK_HEADER, Geometry};
+use dpa_wire::ring::{Geometry, Status, Writer};
 use serde_json::Value;
 
-use crate::rig::{CoherentLane, IMAGE, Rig};
+use crate::rig::{CoherentLane, ENCODING, IMAGE, Rig};
+use crate::timed_run::{Step, TimedWriter};
 
 #[link(name = "steps", kind = "static")]
 unsafe extern "C" {
@@ -38,7 +42,7 @@ fn rust_step(lane: &CoherentLane, step: u32, n: u64, bytes: &[u8]) {
         0 => kernel_enter!(lane, "one", n as u32, 2),
         1 => kernel_enter!(lane, "other", n as u32, 2),
         2 => kernel_exit!(lane, Exit::Return),
-        3 => lane.__exit(),
+        3 => lane.__release(),
         4 => wait_begin!(lane, n, n, n),
         5 => wait_end!(lane, n),
         6 => error!(lane, "error"),
@@ -53,12 +57,51 @@ fn rust_step(lane: &CoherentLane, step: u32, n: u64, bytes: &[u8]) {
         12 => {
             event!(lane, "small", a: u8 = n as u8, b: u16 = n as u16, c: i16 = n as i16, d: i32 = n as i32, #[fixed] e: u32 = n as u32)
         }
+        13 => event!(lane, "stamp", truth: u64 = n),
+        14 => kernel_yield!(lane),
+        15 => {
+            let first = span!(lane, "request", n: u8 = 1);
+            let second = span!(lane, "request", n: u8 = 2);
+            drop((first, second));
+        }
         _ => event!(lane, "plain", n: u64),
     }
 }
 
-/// Runs the steps of this seed, each in C if `in_c` says so. Gives the ring and its events.
-fn run(seed: u64, mut in_c: impl FnMut(u32) -> bool) -> (Geometry, Vec<u8>, Vec<Value>) {
+fn step_in_c(lane: &CoherentLane, step: u32, n: u64, bytes: &[u8]) {
+    // SAFETY: a `&Lane` is a `dpa_lane *`, and the pointer and the length are those of a slice.
+    unsafe { c_step((&raw const *lane).cast(), step, n, bytes.as_ptr(), bytes.len()) }
+}
+
+fn claim_in_c(rig: &Rig, thread: u32) -> CoherentLane {
+    // SAFETY: the ring is never freed, and a `dpa_lane` is a `Lane`.
+    unsafe { std::mem::transmute::<*mut c_void, _>(c_claim(rig.memory.start as u64, thread)) }
+}
+
+/// The words of each lane that do not depend on the addresses of the ring or of a site.
+fn lane_states(rig: &Rig) -> Vec<[u64; 9]> {
+    let geometry = rig.layout.geometry();
+    let state = |lane| {
+        let status: Status = pod_read_unaligned(&rig.memory.bytes(geometry.status(lane), 64));
+        let writer: Writer = pod_read_unaligned(&rig.memory.bytes(geometry.writer(lane), 128));
+        [
+            status.position.0,
+            status.events,
+            status.dropped,
+            status.faults,
+            writer.cursor - writer.chunk,
+            writer.limit.saturating_sub(writer.chunk),
+            writer.due.into(),
+            writer.begun.wrapping_sub(writer.ended).into(),
+            ENCODING.events_of(&writer),
+        ]
+    };
+    (0..geometry.lanes).map(state).collect()
+}
+
+/// Runs the steps of this seed, each in C if `in_c` says so. Gives the lanes' states after each step,
+/// and the events.
+fn run(seed: u64, mut in_c: impl FnMut(u32) -> bool) -> (Vec<Vec<[u64; 9]>>, Vec<Value>) {
     let mut random = fastrand::Rng::with_seed(seed);
     let geometry = Geometry {
         lanes: random.u32(1..4),
@@ -67,27 +110,18 @@ fn run(seed: u64, mut in_c: impl FnMut(u32) -> bool) -> (Geometry, Vec<u8>, Vec<
     };
     let mut rig = Rig::new(geometry.lanes, geometry.chunks, geometry.chunk_size);
     let mut lanes: [Option<CoherentLane>; 3] = Default::default();
+    let mut states = Vec::new();
     for _ in 0..600 {
         let (slot, step) = (&mut lanes[random.usize(..3)], random.u32(..40));
         let (thread, n) = (random.u32(..9), random.u64(..) >> random.u32(..64));
         let bytes = vec![n as u8; random.usize(..240)];
         match slot.as_ref().filter(|lane| lane.is_armed()) {
-            // SAFETY: a `&Lane` is a `dpa_lane *`.
-            Some(lane) if in_c(step) => unsafe {
-                c_step((&raw const *lane).cast(), step, n, bytes.as_ptr(), bytes.len())
-            },
+            Some(lane) if in_c(step) => step_in_c(lane, step, n, &bytes),
             Some(lane) => rust_step(lane, step, n, &bytes),
-            None if in_c(step) => {
-                // SAFETY: the ring is never freed, and a `dpa_lane` is a `Lane`.
-                *slot = Some(unsafe {
-                    std::mem::transmute::<*mut c_void, CoherentLane>(c_claim(
-                        rig.memory.start as u64,
-                        thread,
-                    ))
-                })
-            }
+            None if in_c(step) => *slot = Some(claim_in_c(&rig, thread)),
             None => *slot = Some(rig.claim(thread)),
         }
+        states.push(lane_states(&rig));
         clocks::pass(if random.u8(..30) == 0 { 3_000_000 } else { random.u64(..500) });
         if random.u8(..40) == 0 {
             rig.set(|settings| {
@@ -109,39 +143,55 @@ fn run(seed: u64, mut in_c: impl FnMut(u32) -> bool) -> (Geometry, Vec<u8>, Vec<
     for item in items.iter_mut().filter_map(Value::as_object_mut) {
         item.retain(|key, _| !["file", "line", "function", "site"].contains(&key.as_str()));
     }
-    (geometry, rig.memory.bytes(0, geometry.size()), items)
-}
-
-/// The name and kind of a site, which its twin in the other language shares.
-fn meaning(id: u8) -> Option<(&'static str, &'static str)> {
-    IMAGE.sites().find(|site| site.id == u32::from(id)).map(|site| (&*site.name, &*site.kind))
+    (states, items)
 }
 
 #[test]
-fn c_and_rust_write_the_same_bytes_and_can_share_a_lane() {
+fn c_and_rust_write_the_same_frames_and_can_share_a_lane() {
     assert!(IMAGE.sites().all(|site| site.id < 128));
     let mut causes = std::collections::BTreeSet::new();
     for seed in 0..150 {
-        let (geometry, rust, events) = run(seed, |_| false);
+        let (states, events) = run(seed, |_| false);
         causes.extend(events.iter().filter_map(|item| item["cause"].as_str().map(str::to_owned)));
         // A kernel's two sites would count as a change of kernel, so each keeps to one language.
         let mut turns = fastrand::Rng::with_seed(seed);
-        for (_, other, other_events) in
+        for (other_states, other_events) in
             [run(seed, |_| true), run(seed, |step| step == 0 || (step > 1 && turns.bool()))]
         {
-            assert!(events == other_events, "seed {seed}");
-            let counts = ATOMICS..geometry.writer(0);
-            assert_eq!(rust[counts.clone()], other[counts], "seed {seed}");
-            // The chunks differ only where they name a site, which each language has its own of.
-            for at in (geometry.slots(0)..geometry.size()).filter(|&at| rust[at] != other[at]) {
-                let [ours, theirs] = [&rust, &other].map(|ring| meaning(ring[at] & 0x7f));
-                let within = (at - geometry.slots(0)) % geometry.chunk_size as usize;
-                assert!(
-                    ours.is_some() && ours == theirs && within >= CHUNK_HEADER - 4,
-                    "seed {seed}, byte {at}"
-                );
+            for (step, (ours, theirs)) in states.iter().zip(&other_states).enumerate() {
+                assert_eq!(ours, theirs, "seed {seed}, step {step}");
             }
+            assert!(events == other_events, "seed {seed}");
         }
     }
     assert_eq!(Vec::from_iter(causes), ["oversized", "overwritten", "stopped"]);
+}
+
+struct InC;
+
+impl TimedWriter for InC {
+    fn claim(rig: &Rig, thread: u32) -> CoherentLane {
+        claim_in_c(rig, thread)
+    }
+
+    fn record(lane: &CoherentLane, step: Step) {
+        let number = match step {
+            Step::Enter => 0,
+            Step::Exit => 2,
+            Step::WaitBegin => 4,
+            Step::WaitEnd => 5,
+            Step::Stamp => 13,
+            Step::Yield => 14,
+        };
+        step_in_c(lane, number, clocks::now_ns(), &[]);
+    }
+}
+
+#[test]
+fn times_from_c_stay_within_the_bound() {
+    timed_run::check_moves::<InC>();
+    timed_run::check_drift::<InC>();
+    timed_run::check_moves_too_small_to_see::<InC>();
+    timed_run::check_masked_moves::<InC>();
+    timed_run::check_timer_past_its_middle_and_its_end::<InC>();
 }

@@ -29,6 +29,15 @@ void c_step(dpa_lane *lane, uint32_t step, uint64_t n, const uint8_t *bytes, siz
         DPA_EVENT(lane, "small", DPA_U8(a, (uint8_t)n), DPA_U16(b, (uint16_t)n),
                   DPA_I16(c, (int16_t)n), DPA_I32(d, (int32_t)n), DPA_FIX32(e, (uint32_t)n));
         break;
+    case 13: DPA_EVENT(lane, "stamp", DPA_U64(truth, n)); break;
+    case 14: DPA_KERNEL_YIELD(lane); break;
+    case 15: {
+        dpa_span first = DPA_SPAN_BEGIN(lane, "request", DPA_U8(n, 1));
+        dpa_span second = DPA_SPAN_BEGIN(lane, "request", DPA_U8(n, 2));
+        dpa_span_end(&first);
+        dpa_span_end(&second);
+        break;
+    }
     default: DPA_EVENT(lane, "plain", DPA_U64(n, n));
     }
 }

@@ -1,7 +1,9 @@
 //! Wraps a fuzzer's bytes so that they get past the checksums and hashes before their parser.
 
 use dpa_trace::image::Image;
-use dpa_wire::ring::{CHUNK_HEADER, ChunkHeader, NO_KERNEL};
+use dpa_wire::ring::CHUNK_HEADER;
+use dpa_wire::site::NO_KERNEL;
+use dpa_wire::v1::ChunkHeader;
 use object::{Object, ObjectSection};
 use serde_json::json;
 

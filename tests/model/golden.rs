@@ -1,14 +1,15 @@
-//! The bytes of format version 1, as `docs/formats.md` gives them. A change here breaks every
-//! capture and every C header that exists.
+//! The bytes of version 2 of the ring and version 1 of the capture, as `docs/formats.md` gives them.
+//! A change here needs a new version. `tests/stored` has the bytes of the earlier ones.
 
 use dpa_runtime::{Exit, event, kernel_exit};
 use dpa_trace::device::{Boot, Classes, Policy};
+use dpa_trace::image::Site;
+use dpa_wire::frame::Encoding;
 use postcard_schema::Schema;
 use serde::Serialize;
 
 use crate::clocks;
-use crate::frames::first_chunk;
-use crate::rig::{IMAGE, Rig};
+use crate::rig::{ENCODING, IMAGE, Rig};
 
 /// Compares with hex, in which spaces mean nothing and `..` stands for any byte.
 #[track_caller]
@@ -26,8 +27,14 @@ fn id(name: &str) -> u16 {
     IMAGE.sites().find(|site| site.name == name).unwrap().id as u16
 }
 
-fn id_bytes(id: u16) -> String {
-    hex::encode([id as u8 | 0x80, (id >> 7) as u8])
+/// The first for the compact encoding, and the second for the fast one.
+fn either<T>(compact: T, fast: T) -> T {
+    if ENCODING == Encoding::Compact { compact } else { fast }
+}
+
+/// The bytes in use of the chunk that [`recorded`] writes.
+fn used() -> u8 {
+    either(0x58, 0x80)
 }
 
 #[derive(Serialize, Schema)]
@@ -38,7 +45,7 @@ struct Pair {
 
 /// A ring in which thread 5 has recorded two events, 100 ns apart, at 7 µs.
 fn recorded() -> Rig {
-    let mut rig = Rig::with_chunks(2);
+    let mut rig = Rig::new(1, 2, 256);
     rig.set(|settings| {
         (settings.classes, settings.policy, settings.freeze_on_fault) =
             (Classes::TRACE, Policy::Stop, true)
@@ -61,40 +68,64 @@ fn the_ring() {
     // Magic, version, lanes, chunks, chunk size, timer rate, cycle rate, boot id.
     check(
         &at(0, 48),
-        "4450412d52494e47 01000000 01000000 02000000 00010000 40420f0000000000 00d2496b00000000 ................",
+        "4450412d52494e47 02000000 01000000 02000000 00010000 40420f0000000000 00d2496b00000000 ................",
     );
     check(&at(64, 64), &format!("{} {}", IMAGE.hash(), IMAGE.elf_sha256()));
     // Ready, the table's address, length and checksum, the timer, the measured rate.
+    let (encoding, table) = (either("02", "03"), "..".repeat(24));
     check(
         &at(128, 48),
-        &format!("0100000000000000 {} 0700000000000000 0000000000000000", "..".repeat(24)),
+        &format!("{encoding} 000000 0100 0000 {table} 0700000000000000 0000000000000000"),
     );
-    check(&at(192, 8), "ffffffff 05 010000");
+    check(&at(192, 8), "ffffffff 05 020000");
     // Started, failed claims, frozen, laneless faults; then the claim word.
     check(&at(256, 32), "0100000000000000 0000000000000000 0000000000000000 0000000000000000");
     check(&at(320, 8), "0000000000000000");
     // Position, events, dropped, faults.
-    check(&at(384, 32), "5400000000000000 0200000000000000 0000000000000000 0000000000000000");
-    // Sequence, events, cycles, timer, window, used, thread, mask, depth, kernel, flags.
+    let used = used();
+    check(
+        &at(384, 32),
+        &format!("{used:02x}00000000000000 0200000000000000 0000000000000000 0000000000000000"),
+    );
+    // Sequence, events, cycles, timer, window, length, checksum, thread, kernel, mask, flags, depth.
     check(
         &at(576, 56),
-        "0000000000000000 0000000000000000 3831000000000000 0700000000000000 00000000 00000000 05000000 ffffffff 00000000 ffff 05 00",
+        "0000000000000000 0000000000000000 3831000000000000 0700000000000000 0000 0000 af023d75 05000000 00000000 ffffffff 05 000000",
     );
     assert_eq!(dpa_wire::ring::Position::new(3, 0x54).0, 0x60054);
 }
 
 #[test]
 fn the_frames() {
-    let chunk = first_chunk(&recorded());
-    // Each C file in this program has an anchor site too, so the name alone does not give the id.
-    let mut anchors =
-        IMAGE.sites().filter(|site| site.name == "anchor").map(|site| id_bytes(site.id as u16));
-    let last_frame = hex::encode(&chunk[chunk.len() - 5..]);
-    let anchor = anchors.find(|id| last_frame.starts_with(id)).expect("an anchor comes last");
-    let golden = id_bytes(id("golden"));
-    let frames =
-        format!("{golden} b401 11 20100000 02686900 03ac020000   .... 880e 02   {anchor} 00 01 00");
-    check(&chunk, &frames);
+    let mut rig = recorded();
+    let [golden, exit] = ["golden", "exit"].map(|name| {
+        let is_ours = |site: &&Site| site.name == name && site.file == file!();
+        rig.address_of(IMAGE.sites().find(is_ours).unwrap())
+    });
+    // The header's checksum, and the cycle counter at each of the two events.
+    let (header, cycles) = (0x753d_02af_u64, [12_780, 14_580]);
+    let frames = if ENCODING == Encoding::Compact {
+        let sum = 7_u32.wrapping_mul(0x9e37_79b1).wrapping_mul(0x9e37_79b1);
+        let sum = (header + u64::from(sum) + (golden >> 5) + (exit >> 5)) as u32;
+        let seal = sum.wrapping_mul(0x9e37_79b1).wrapping_add(cycles[1] as u32);
+        let [golden, exit] =
+            [golden, exit].map(|site| hex::encode(((site >> 5) as u16).to_le_bytes()));
+        let seal = hex::encode(seal.to_le_bytes());
+        format!(
+            "01 b401 00 00   {golden} 00 11 20100000 02686900 03ac020000   {exit} 880e 02   3f {seal}"
+        )
+    } else {
+        let summed =
+            [cycles[0] << 20 | 1, 7 << 6 | 1, (cycles[0] << 20) + golden, (cycles[1] << 20) + exit];
+        let seal = ((header << 6) + summed.iter().sum::<u64>()) | 63;
+        let [anchor, timer, golden, exit] = summed.map(|word| hex::encode(word.to_le_bytes()));
+        let seal = hex::encode(seal.to_le_bytes());
+        format!(
+            "{anchor} {timer}   {golden} 11000000 20100000 02686900 03ac020000 ..............
+             {exit} 02 ..............   {seal}"
+        )
+    };
+    check(&rig.first_chunk(), &frames);
 }
 
 #[test]
@@ -118,7 +149,8 @@ fn a_descriptor() {
     check(
         bytes,
         &format!(
-            "53495445 9300 00 01 {} 05000000 {}",
+            "53495445 9300 {} 02 {} 05000000 {}",
+            either("00", "08"),
             hex::encode(line.to_le_bytes()),
             hex::encode(text)
         ),
@@ -129,7 +161,7 @@ fn a_descriptor() {
 #[test]
 fn the_capture() {
     let mut rig = recorded();
-    let chunk = hex::encode(rig.memory.bytes(576, 0x54));
+    let (used, chunk) = (used(), hex::encode(rig.memory.bytes(576, used().into())));
     let capture = rig.capture();
     check(&capture[..16], "4450415452414345 01000000 c8a9d43a");
     let blocks: Vec<_> =
@@ -147,7 +179,8 @@ fn the_capture() {
     check(
         chunks,
         &format!(
-            "d9424c4b 0300 0000 00000000 64000000 ........ ........ 0000000000000000 00000000 54000000 {chunk}"
+            "d9424c4b 0300 0000 00000000 {:02x}000000 ........ ........ 0000000000000000 00000000 {used:02x}000000 {chunk}",
+            used + 16
         ),
     );
     check(counts, "d9424c4b 0400 0000 00000000 08000000 ........ ........ 00 00 00 01 02 00 00 00");

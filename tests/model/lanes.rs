@@ -8,7 +8,8 @@ use dpa_runtime::{
 use dpa_trace::device::{Classes, Device, Policy, Settings};
 use serde_json::json;
 
-use crate::rig::{Coherent, Memory, Recorder, Rig, count, decode, number};
+use crate::clocks;
+use crate::rig::{Coherent, Memory, Recorder, Rig, SMALL_CHUNK, count, decode, number};
 
 #[test]
 fn a_full_lane_keeps_its_newest_events() {
@@ -39,6 +40,21 @@ fn a_lane_that_stops_keeps_its_first_events_and_counts_the_rest() {
 }
 
 #[test]
+fn a_stopped_lane_counts_both_ends_of_a_span_and_every_activation() {
+    let mut rig = Rig::with_chunks(3);
+    rig.set(|settings| settings.policy = Policy::Stop);
+    for _ in 0..1000 {
+        let lane = rig.claim(0);
+        kernel_enter!(&lane, "handler", 0, 1);
+        drop(span!(&lane, "packet"));
+        wait_begin!(&lane, 0, 0, 0);
+        kernel_exit!(&lane, Exit::Reschedule);
+    }
+    let totals = &rig.drain().totals[0];
+    assert_eq!((totals.emitted, totals.emitted_is_exact), (5000, true));
+}
+
+#[test]
 fn a_stopped_lane_goes_on_when_the_policy_changes() {
     let mut rig = Rig::with_chunks(3);
     rig.set(|settings| settings.policy = Policy::Stop);
@@ -55,7 +71,7 @@ fn a_stopped_lane_goes_on_when_the_policy_changes() {
 
 #[test]
 fn a_fault_freezes_every_lane_by_its_next_chunk() {
-    let mut rig = Rig::new(2, 4, 256);
+    let mut rig = Rig::new(2, 4, SMALL_CHUNK);
     rig.set(|settings| settings.freeze_on_fault = true);
     let (failing, busy) = (rig.claim(0), rig.claim(1));
     count(&busy, 0..1000);
@@ -71,7 +87,7 @@ fn a_fault_freezes_every_lane_by_its_next_chunk() {
 
 #[test]
 fn an_old_fault_does_not_freeze_the_ring_again() {
-    let mut rig = Rig::new(2, 4, 256);
+    let mut rig = Rig::new(2, 4, SMALL_CHUNK);
     rig.set(|settings| settings.freeze_on_fault = true);
     error!(&rig.claim(0), "broken");
     count(&rig.claim(1), 0..200);
@@ -185,7 +201,7 @@ fn a_ring_may_have_more_than_256_lanes() {
 #[test]
 fn memory_that_is_no_ring_leaves_the_kernel_untraced() {
     let mut later = Rig::with_chunks(2);
-    later.memory.write(8, &2_u32.to_le_bytes()).unwrap();
+    later.memory.write(8, &3_u32.to_le_bytes()).unwrap();
     for address in [
         std::ptr::null_mut(),
         Memory::new(1024).start,
@@ -198,7 +214,7 @@ fn memory_that_is_no_ring_leaves_the_kernel_untraced() {
         assert!(!lane.is_armed());
     }
     let error = later.recorder.session.poll(&mut later.memory).unwrap_err().to_string();
-    assert!(error.contains("version 2") && error.contains("version 1"), "{error}");
+    assert!(error.contains("version 3") && error.contains("2"), "{error}");
 }
 
 #[test]
@@ -281,6 +297,28 @@ fn spans_that_overlap_lose_a_begin_or_stay_open_are_marked() {
         trace.totals[0].open.iter().map(|&site| &trace.trace.sources()[0].site(site).unwrap().name);
     assert_eq!(Vec::from_iter(open), ["again", "open"]);
     assert!(!trace.totals[0].emitted_is_exact);
+}
+
+#[test]
+fn requests_in_flight_from_one_site_get_their_own_durations() {
+    let (mut rig, mut rng) = (Rig::with_chunks(400), fastrand::Rng::with_seed(1));
+    let (lane, mut in_flight, mut lengths) = (rig.claim(0), Vec::new(), Vec::new());
+    for _ in 0..1000 {
+        clocks::pass(10_000 * rng.u64(1..10));
+        if in_flight.len() < rng.usize(1..200) {
+            in_flight.push((span!(&lane, "request"), clocks::now_ns()));
+        } else {
+            let (span, began) = in_flight.swap_remove(rng.usize(..in_flight.len()));
+            drop(span);
+            lengths.push(clocks::now_ns() - began);
+        }
+    }
+    let trace = rig.drain();
+    let durations = Vec::from_iter(trace.events().filter_map(|end| end["duration_ns"].as_u64()));
+    assert!(durations.len() == lengths.len() && lengths.len() > 300);
+    for (duration, length) in durations.into_iter().zip(lengths) {
+        assert!(duration.abs_diff(length) < 1000, "{duration} ns, not {length} ns");
+    }
 }
 
 #[test]

@@ -10,7 +10,7 @@ use dpa_trace::format::{Format, JsonLines};
 use dpa_trace::image::Finder;
 use serde_json::Value;
 
-use crate::rig::{IMAGE, Rig, count};
+use crate::rig::{IMAGE, Rig, SMALL_CHUNK, count};
 
 /// Each lane's first and next event, after a check that those between are all there and right.
 fn stretches(path: &std::path::Path, lanes: usize) -> Vec<(u64, u64)> {
@@ -47,7 +47,7 @@ fn a_capture_never_exceeds_its_limit_and_has_one_stretch_of_each_lane() {
         let files = Segments::new(File::create(&path).unwrap(), &path);
         let mut session =
             Session::new(Writer::limited(files, &path, Some(limit)).unwrap(), Origin::default());
-        let mut rig = Rig::new(3, 16, 256);
+        let mut rig = Rig::new(3, 16, SMALL_CHUNK);
         let (lanes, mut counts) = ([0, 1, 2].map(|lane| rig.claim(lane)), [0; 3]);
         for round in 0..400 {
             let (lane, more) = (random.usize(..3), random.u64(1..200));

@@ -5,7 +5,7 @@ use dpa_trace::device::Device;
 use dpa_trace::{Error, ErrorKind, Result};
 use fastrand::Rng;
 
-use crate::rig::{Memory, Rig, count, decode, new_ring};
+use crate::rig::{Memory, Rig, SMALL_CHUNK, count, decode, new_ring};
 
 /// A device that calls `before_read` with the length of each read.
 struct Meddled<F>(Memory, F);
@@ -45,10 +45,11 @@ fn a_reader_that_keeps_up_loses_nothing() {
 fn a_reader_slower_than_the_writer_still_gets_the_newest_chunks() {
     let mut rig = Rig::with_chunks(32);
     let (lane, mut n) = (rig.claim(0), 0);
-    // The writer records an event while the reader copies a byte: some nine times as fast.
+    // The writer is some nine times as fast as the reader.
     let mut device = Meddled(rig.memory, |length| {
-        count(&lane, n..n + length as u64);
-        n += length as u64;
+        let events = length as u64 * 256 / u64::from(SMALL_CHUNK);
+        count(&lane, n..n + events);
+        n += events;
         Ok(())
     });
     for _ in 0..40 {

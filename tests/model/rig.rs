@@ -5,22 +5,31 @@ use std::io::{Read, Seek, Write};
 use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock};
 
+use bytemuck::pod_read_unaligned;
 use dpa_runtime::__private::Machine;
 use dpa_runtime::{CurrentLane, Port, event};
 use dpa_trace::Result;
 use dpa_trace::capture::{Capture, EndReason, Origin, Writer};
 use dpa_trace::decode::{Item, LaneTotals, Trace};
-use dpa_trace::device::{ClockPair, Device, Ending, Layout, NewRing, Settings};
+use dpa_trace::device::{Boot, ClockPair, Device, Ending, Layout, NewRing, Settings};
 use dpa_trace::drain::Session;
 use dpa_trace::format::{Format, JsonLines};
-use dpa_trace::image::{Finder, Image};
-use dpa_wire::ring::Geometry;
+use dpa_trace::image::{Finder, Image, Site};
+use dpa_wire::frame::Encoding;
+use dpa_wire::ring::{CHUNK_HEADER, Geometry, Position};
 use serde_json::Value;
 
 use crate::clocks::{self, CYCLE_HZ, Clocks, TIMER_HZ};
 
 pub static IMAGE: LazyLock<Arc<Image>> =
     LazyLock::new(|| Arc::new(Image::open(&std::env::current_exe().unwrap()).unwrap()));
+
+/// The feature `fast` runs these tests in the other encoding.
+pub const ENCODING: Encoding =
+    if cfg!(feature = "fast") { Encoding::Fast } else { Encoding::Compact };
+
+/// The size of a chunk that holds some forty events from [`count`].
+pub const SMALL_CHUNK: u32 = if cfg!(feature = "fast") { 704 } else { 256 };
 
 /// Coherent memory, and the modelled clocks.
 pub struct Coherent;
@@ -162,9 +171,9 @@ impl Rig {
         Self { layout, memory, recorder: Recorder::new() }
     }
 
-    /// One lane of the smallest chunks.
+    /// One lane of small chunks.
     pub fn with_chunks(chunks: u32) -> Self {
-        Self::new(1, chunks, 256)
+        Self::new(1, chunks, SMALL_CHUNK)
     }
 
     pub fn claim(&self, thread: u32) -> CoherentLane {
@@ -176,6 +185,20 @@ impl Rig {
         let mut settings = Settings::read(&mut self.memory).unwrap();
         change(&mut settings);
         settings.write(&mut self.memory).unwrap();
+    }
+
+    /// The published frames of the first lane, which must still be in its first chunk.
+    pub fn first_chunk(&self) -> Vec<u8> {
+        let geometry = self.layout.geometry();
+        let position: Position = pod_read_unaligned(&self.memory.bytes(geometry.status(0), 8));
+        assert_eq!(position.sequence(), 0);
+        self.memory.bytes(geometry.slots(0), position.used() as usize).split_off(CHUNK_HEADER)
+    }
+
+    /// The address of a site in this program.
+    pub fn address_of(&mut self, site: &Site) -> u64 {
+        let table = Boot::read(&mut self.memory).unwrap().unwrap().site_table.unwrap();
+        table.address + 64 * u64::from(site.id)
     }
 
     pub fn poll(&mut self) {

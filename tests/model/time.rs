@@ -4,114 +4,60 @@ use dpa_runtime::{
     Exit, event, kernel_enter, kernel_exit, kernel_yield, span, wait_begin, wait_end,
 };
 use dpa_trace::device::{ClockPair, Device};
+use dpa_wire::frame::Encoding;
 use fastrand::Rng;
 
 use crate::clocks;
-use crate::rig::{CoherentLane, Decoded, Memory, Rig, decode, new_ring, number};
+use crate::rig::{CoherentLane, ENCODING, Memory, Rig, decode, new_ring, number};
+use crate::timed_run::{self, Step, TimedWriter, worst_error};
 
 /// Records an event that holds the true time at which it began.
 fn stamp(lane: &CoherentLane) {
     event!(lane, "stamp", truth: u64 = clocks::now_ns());
 }
 
-/// The most that a stamp's time can be after its truth: the slow path reads a clock several times.
-const STAMP_NS: u64 = 60;
+struct InRust;
 
-/// The largest error of any stamp, on a time axis that starts with the timer's tick at `origin_ns`.
-fn worst_error(decoded: &Decoded, origin_ns: u64) -> u64 {
-    let error = |event: &serde_json::Value| {
-        let (time, truth) =
-            (number(&event["time_ns"]) + origin_ns, number(&event["fields"]["truth"]));
-        time.saturating_sub(truth + STAMP_NS).max(truth.saturating_sub(time))
-    };
-    decoded.named("stamp").filter(|event| event["uncertain"] != true).map(error).max().unwrap()
-}
-
-/// The units' counters at time zero. One is about to wrap.
-const FAR_APART: [u64; 4] = [0, 90_000, 1 << 40, u64::MAX - 3_000_000];
-/// So near each other that no single anchor tells them apart.
-const CLOSE: [u64; 4] = [0, 700, 1_500, 2_500];
-
-/// Threads that move to another unit whenever the hardware allows it. Returns the printed bound.
-fn run(seed: u64, drift_ppm: i64, timer_start: u64, classes: &str, units: &[u64]) -> u64 {
-    let mut rng = Rng::with_seed(seed);
-    let mut rig = Rig::new(2, 400, rng.choice([256, 1024, 4096]).unwrap());
-    rig.set(|settings| settings.classes = classes.parse().unwrap());
-    let origin_ns = rng.u64(..1000) * 1000;
-    clocks::change(|clocks| {
-        (clocks.drift_ppm, clocks.timer_start, clocks.now_ns) =
-            (drift_ppm, timer_start, origin_ns + rng.u64(..900))
-    });
-    let change_unit =
-        |rng: &mut Rng| clocks::change(|clocks| clocks.unit_start = *rng.choice(units).unwrap());
-
-    for activation in 0..6 {
-        change_unit(&mut rng);
-        let lane = rig.claim(activation);
-        kernel_enter!(&lane, "timed", activation, 6);
-        let scale = rng.choice([100, 10_000, 1_000_000]).unwrap();
-        for _ in 0..rng.u32(..300) {
-            match rng.u8(..60) {
-                0 => {
-                    wait_begin!(&lane, 1, 0, 0);
-                    clocks::pass(rng.u64(..3 * scale));
-                    change_unit(&mut rng);
-                    wait_end!(&lane, 1);
-                }
-                1 => {
-                    kernel_yield!(&lane);
-                    change_unit(&mut rng);
-                }
-                2 => rig.poll(),
-                // An idle hour.
-                3 if rng.u8(..10) == 0 => clocks::pass(3_600_000_000_000),
-                _ => clocks::pass(rng.u64(..scale)),
-            }
-            stamp(&lane);
-        }
-        stamp(&lane);
-        kernel_exit!(&lane, Exit::Reschedule);
+impl TimedWriter for InRust {
+    fn claim(rig: &Rig, thread: u32) -> CoherentLane {
+        rig.claim(thread)
     }
 
-    let decoded = rig.drain();
-    let (worst, bound) = (worst_error(&decoded, origin_ns), decoded.trace.time_error_ns().unwrap());
-    assert!(worst <= bound, "seed {seed}: an event is {worst} ns off, and the bound is {bound} ns");
-    assert!(decoded.totals.iter().all(|lane| lane.uncertain == 0 && lane.lost == 0), "seed {seed}");
-    bound
+    fn record(lane: &CoherentLane, step: Step) {
+        match step {
+            Step::Enter => kernel_enter!(lane, "timed", 0, 6),
+            Step::WaitBegin => wait_begin!(lane, 1, 0, 0),
+            Step::WaitEnd => wait_end!(lane, 1),
+            Step::Yield => kernel_yield!(lane),
+            Step::Stamp => stamp(lane),
+            Step::Exit => kernel_exit!(lane, Exit::Reschedule),
+        }
+    }
 }
 
 #[test]
 fn times_stay_within_the_bound_as_threads_move() {
-    let bound = (0..40).map(|seed| run(seed, 0, 0, "-log", &FAR_APART)).max().unwrap();
-    assert!(bound <= 1_600, "a bound of {bound} ns for a timer of 1000 ns says little");
+    timed_run::check_moves::<InRust>();
 }
 
 #[test]
 fn times_stay_within_the_bound_under_drift() {
-    let bound = (0..40)
-        .map(|seed| run(seed, if seed % 2 == 0 { 50 } else { -50 }, 0, "-log", &FAR_APART))
-        .max()
-        .unwrap();
-    assert!(bound <= 2_600, "{bound} ns");
+    timed_run::check_drift::<InRust>();
 }
 
 #[test]
 fn times_stay_within_the_bound_when_a_move_is_too_small_to_see() {
-    let bound = (0..40).map(|seed| run(seed, 0, 0, "-log", &CLOSE)).max().unwrap();
-    assert!(bound <= 2_600, "{bound} ns");
+    timed_run::check_moves_too_small_to_see::<InRust>();
 }
 
 #[test]
 fn a_masked_entry_or_wait_still_brings_an_anchor() {
-    let bounds: Vec<_> = (0..20).map(|seed| run(seed, 0, 0, "user", &FAR_APART)).collect();
-    assert!(bounds.iter().all(|&bound| bound <= 1_600), "{bounds:?}");
+    timed_run::check_masked_moves::<InRust>();
 }
 
 #[test]
 fn a_timer_may_pass_its_middle_and_its_end() {
-    for timer_start in [(1 << 63) - 1500, u64::MAX - 1500] {
-        assert!((0..5).all(|seed| run(seed, 0, timer_start, "-log", &FAR_APART) <= 1_600));
-    }
+    timed_run::check_timer_past_its_middle_and_its_end::<InRust>();
 }
 
 #[test]
@@ -158,32 +104,11 @@ fn a_counter_that_jumps_unannounced_marks_its_stretch_and_no_other() {
             .filter(|event| event["uncertain"] == true)
             .map(|event| number(&event["seq"]))
             .collect();
-        // A long delta brings an anchor at once, so the events after it are safe.
-        assert_eq!(uncertain, Vec::from_iter(if jump == 900_000 { 10..20 } else { 10..15 }));
+        // In the compact encoding a long delta brings an anchor at once, so later events are safe.
+        let is_anchored = jump != 900_000 && ENCODING == Encoding::Compact;
+        assert_eq!(uncertain, Vec::from_iter(if is_anchored { 10..15 } else { 10..20 }));
         assert!(worst_error(&decoded, 0) <= decoded.trace.time_error_ns().unwrap());
         assert!(decoded.trace.time_error_ns().unwrap() <= 1_600);
-    }
-}
-
-#[test]
-fn a_false_timer_in_one_chunk_leaves_no_wrong_time_unmarked_in_another() {
-    for wrong_by in [1 << 24, 50, 0_u64.wrapping_sub(50)] {
-        let mut rig = Rig::with_chunks(64);
-        let lane = rig.claim(0);
-        for _ in 0..1000 {
-            clocks::pass(1000);
-            stamp(&lane);
-        }
-        drop(lane);
-        // A stray store of the kernel's hits the tenth chunk's header. All the chunk's anchors count
-        // from that timer, so they still agree with each other.
-        let (chunk, memory) = (rig.layout.size() - 55 * 256, rig.memory);
-        let word = |at| u64::from_le_bytes(memory.bytes(at, 8).try_into().unwrap());
-        let timer = word(chunk + 24).wrapping_add(wrong_by);
-        rig.memory.write(chunk + 24, &timer.to_le_bytes()).unwrap();
-        let (mut decoded, hit) = (rig.drain(), word(chunk + 8)..word(chunk + 256 + 8));
-        decoded.items.retain(|item| !hit.contains(&number(&item["seq"])));
-        assert!(worst_error(&decoded, 0) <= decoded.trace.time_error_ns().unwrap(), "{wrong_by}");
     }
 }
 

@@ -27,17 +27,10 @@ UNTRACED uint32_t dpa_board_rank(void) {
     return (uint32_t)hart;
 }
 
-UNTRACED uint64_t dpa_trace_port_timer(void) {
-    uint64_t ticks;
-    __asm__ volatile("rdtime %0" : "=r"(ticks));
-    return ticks;
-}
-
-UNTRACED void dpa_trace_port_write_back(void) { __asm__ volatile("fence ow, ow" ::: "memory"); }
-UNTRACED void dpa_trace_port_invalidate(void) { __asm__ volatile("fence ir, ir" ::: "memory"); }
-UNTRACED void **dpa_trace_port_current_lane(void) {
-    return &dpa_trace_board_harts[dpa_board_rank()].lane;
-}
+UNTRACED uint64_t dpa_trace_port_timer(void) { return dpa__timer(); }
+UNTRACED void dpa_trace_port_write_back(void) { dpa__write_back(); }
+UNTRACED void dpa_trace_port_invalidate(void) { dpa__invalidate(); }
+UNTRACED void **dpa_trace_port_current_lane(void) { return dpa__current(); }
 
 UNTRACED void dpa_trace_port_stack(uintptr_t bounds[2]) {
     uintptr_t bottom = STACKS + ((uintptr_t)dpa_board_rank() << STACK_SHIFT);
@@ -77,6 +70,8 @@ UNTRACED static void guard_stack(void) {
 _Noreturn void dpa__board_start(void);
 UNTRACED __attribute__((used)) _Noreturn void dpa__board_start(void) {
     if (acquire(&launch->magic) != LAUNCH_MAGIC) power_off();
+    /* This register holds the place of the hart's current lane. */
+    __asm__ volatile("csrw mscratch, %0" : : "r"(&dpa_trace_board_harts[dpa_board_rank()].lane));
     guard_stack();
     if (dpa_board_rank() == 0) {
         boot();

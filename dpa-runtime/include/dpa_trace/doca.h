@@ -61,7 +61,7 @@ DPA__INLINE dpa_lane *dpa__not_polling(dpa_lane *lane) {
     __extension__({                                                                          \
         dpa_lane *dpa__here = DPA__CALLERS_LANE;                                             \
         if (dpa__yields_in_spin(dpa__here)) {                                                \
-            dpa__resuming(dpa__here, NULL);                                                  \
+            dpa__ask_for_anchor(dpa__here->writer);                                          \
         } else {                                                                             \
             uint32_t dpa__polls = dpa__here->writer->misses;                                 \
             DPA__FORM_KERNEL_YIELD(dpa__cycles(), 0, dpa__not_polling(dpa__here), DPA__END); \

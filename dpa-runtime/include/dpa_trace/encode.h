@@ -1,23 +1,25 @@
-/* Writes values as postcard would, a byte at a time, since unaligned stores may trap. Part of
- * dpa_trace.h.
+/* The values that both encodings write alike: a byte at a time, since unaligned stores may trap.
+ * Part of dpa_trace.h.
  *
- * Each value travels as a uint64_t, with a letter for its encoding. The fast path's letters are
- * constants, so there the switches below fold away. */
+ * Each value travels as a uint64_t, with a letter for its form. A number's letter is the most bytes
+ * that it takes. The fast path's letters are constants, so there the tests of them fold away. */
 #ifndef DPA_TRACE_ENCODE_H
 #define DPA_TRACE_ENCODE_H
 
 #include "port.h"
 
-#define DPA__BYTE "b"
-#define DPA__VARINT16 "h"
-#define DPA__VARINT32 "w"
-#define DPA__VARINT64 "d"
-#define DPA__FIXED32 "4"
-#define DPA__FIXED64 "8"
+#define DPA__BYTE "\1"
+#define DPA__FIXED32 "\4"
+#define DPA__FIXED64 "\10"
 /* The address of a struct dpa__bounded. */
 #define DPA__BOUNDED "s"
 /* The same, for bytes that are already encoded. */
 #define DPA__RAW "r"
+
+/* The timer, read at some point in the `window` cycles from `cycles`. */
+struct dpa__reading {
+    uint64_t cycles, timer, window;
+};
 
 /* The bytes that were kept of a string, and the number that were cut. */
 struct dpa__bounded {
@@ -71,10 +73,10 @@ DPA__INLINE uint64_t dpa__double_bits(double value) {
 /* 32 bits as each compiler compares them on RV64 without widening, which takes two instructions. */
 #ifdef __clang__
 typedef uint64_t dpa__compared;
-#define DPA__ONE_BYTE_64 dpa__one_byte()
+#define DPA__ONE_BYTE_64(one_byte) (one_byte)
 #else
 typedef uint32_t dpa__compared;
-#define DPA__ONE_BYTE_64 0x7f
+#define DPA__ONE_BYTE_64(one_byte) 0x7f
 #endif
 
 /* The greatest value of one byte of a varint. RV64 compares only registers, and a compiler that
@@ -96,17 +98,9 @@ DPA__INLINE uint8_t *dpa__varint32(uint8_t *out, uint32_t value) {
 }
 
 DPA__INLINE uint8_t *dpa__varint64(uint8_t *out, uint64_t value) {
-    for (; value > 0x7f; value >>= 7) *out++ = (uint8_t)(value | 0x80);
+    for (; value > DPA__ONE_BYTE_64(dpa__one_byte()); value >>= 7) *out++ = (uint8_t)(value | 0x80);
     *out = (uint8_t)value;
     return out + 1;
-}
-
-DPA__INLINE uint8_t *dpa__fixed32(uint8_t *out, uint64_t value) {
-    out[0] = (uint8_t)value;
-    out[1] = (uint8_t)(value >> 8);
-    out[2] = (uint8_t)(value >> 16);
-    out[3] = (uint8_t)(value >> 24);
-    return out + 4;
 }
 
 /* Volatile, so that no compiler makes it a call to a memcpy that the image may lack. */
@@ -116,40 +110,19 @@ DPA__INLINE uint8_t *dpa__copy(uint8_t *out, const struct dpa__bounded *from) {
     return out;
 }
 
-DPA__INLINE size_t dpa__max_length(char encoding, uint64_t value) {
-    const struct dpa__bounded *bounded = (const struct dpa__bounded *)(uintptr_t)value;
-    switch (encoding) {
-    case 'b': return 1;
-    case 'h': return 3;
-    case 'w': return 5;
-    case 'd': return 10;
-    case '4': return 4;
-    case '8': return 8;
-    case 's': return bounded->kept + DPA__BOUNDED_OVERHEAD;
-    case 'r': return bounded->kept;
-    default: return 0;
-    }
+DPA__INLINE int dpa__is_number(char form) { return form < DPA__RAW[0]; }
+
+/* The most bytes of a value that is no number. */
+DPA__INLINE size_t dpa__bytes_length(char form, uint64_t value) {
+    size_t kept = ((const struct dpa__bounded *)(uintptr_t)value)->kept;
+    return form == DPA__RAW[0] ? kept : kept + DPA__BOUNDED_OVERHEAD;
 }
 
-/* Writes at most dpa__max_length bytes, and returns their end. */
-DPA__INLINE uint8_t *dpa__put(uint8_t *out, char encoding, uint64_t value, dpa__compared one_byte) {
+/* Writes such a value, and returns its end. */
+DPA__INLINE uint8_t *dpa__put_bytes(uint8_t *out, char form, uint64_t value) {
     const struct dpa__bounded *bounded = (const struct dpa__bounded *)(uintptr_t)value;
-    switch (encoding) {
-    case 'b': *out = (uint8_t)value; return out + 1;
-    case 'h':
-    case 'w': return dpa__varint32_by(out, (uint32_t)value, one_byte);
-    case 'd': return dpa__varint64(out, value);
-    case '4': return dpa__fixed32(out, value);
-    case '8':
-        /* Keeps the shifts of one field after the stores of the last: done all at once, they spill
-         * registers. */
-        DPA__OPAQUE_IN_ORDER(value);
-        return dpa__fixed32(dpa__fixed32(out, value), value >> 32);
-    case 's':
-        return dpa__varint32(dpa__copy(dpa__varint32(out, bounded->kept), bounded), bounded->cut);
-    case 'r': return dpa__copy(out, bounded);
-    default: return out;
-    }
+    if (form == DPA__RAW[0]) return dpa__copy(out, bounded);
+    return dpa__varint32(dpa__copy(dpa__varint32(out, bounded->kept), bounded), bounded->cut);
 }
 
 #endif

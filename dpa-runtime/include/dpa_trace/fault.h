@@ -1,9 +1,8 @@
-/* Records panics and traps, with a backtrace. Part of dpa_trace.h, and the twin of fault.rs in the
- * crate dpa-runtime. */
+/* Takes the backtrace of a panic or trap, which shared/fault.h records. Part of dpa_trace.h. */
 #ifndef DPA_TRACE_FAULT_H
 #define DPA_TRACE_FAULT_H
 
-#include "lane.h"
+#include "event.h"
 
 #define DPA__MAX_FRAMES 32u
 
@@ -22,7 +21,7 @@ DPA__INLINE int dpa__push_frame(struct dpa__backtrace *backtrace, uintptr_t addr
 
 /* Follows RISC-V frame pointers. Code built without them leaves any value there, so none is
  * trusted. */
-DPA__OUTLINE void dpa__walk(struct dpa__backtrace *backtrace, uintptr_t frame) {
+DPA__INLINE void dpa__walk(struct dpa__backtrace *backtrace, uintptr_t frame) {
     uintptr_t stack[2];
     dpa__stack(stack);
     for (uintptr_t lowest = stack[0] + 16; !(frame & 7) && frame >= lowest && frame <= stack[1];) {
@@ -60,83 +59,37 @@ DPA__OUTLINE void dpa__unwind(struct dpa__backtrace *backtrace, uintptr_t addres
 
 #ifdef DPA_TRACE_OFF
 
-DPA__INLINE void dpa__panic(dpa_lane *lane, const char *message, const char *file, uint32_t line) {
-    (void)lane, (void)message, (void)file, (void)line;
+DPA__INLINE const void *dpa__panic_site(void) { return NULL; }
+
+DPA__INLINE void dpa__panic(dpa_lane *lane, const void *site, const char *message, const char *file,
+                            uint32_t line) {
+    (void)lane, (void)site, (void)message, (void)file, (void)line;
 }
 
 #else
-
-#define DPA__BACKTRACE_BYTES (1 + 10 * DPA__MAX_FRAMES)
 
 /* Tells the board to fail the run. Common, so that the files of an image share one. */
 extern uint64_t dpa__has_panicked;
 uint64_t dpa__has_panicked __attribute__((common));
 
-/* Encodes the innermost frames that fit `room` bytes, as distances from the site table. */
-DPA__OUTLINE uint64_t dpa__encode_frames(struct dpa__bounded *to, uint8_t *bytes,
-                                         const struct dpa__backtrace *backtrace, size_t room) {
-    uint8_t *end = bytes + 1;
-    for (bytes[0] = 0; bytes[0] < backtrace->count; bytes[0]++) {
-        int64_t distance = (int64_t)(backtrace->frames[bytes[0]] - dpa__table());
-        uint8_t *next = dpa__varint64(end, dpa__zigzag(distance));
-        if ((size_t)(next - bytes) > room) break;
-        end = next;
-    }
-    return dpa__bytes(to, bytes, (size_t)(end - bytes), DPA__BACKTRACE_BYTES);
-}
-
-/* Lets the next event into a lane that has stopped, and gives the room that its fields have. */
-DPA__INLINE size_t dpa__make_way_for_crash(struct dpa__writer *w) {
-    dpa__clear_pending(w, DPA__STOPPED);
-    dpa__set_pending(w, DPA__CRASHING);
-    return dpa__capacity(w);
-}
-
-DPA__OUTLINE void dpa__panic(dpa_lane *lane, const char *message, const char *file, uint32_t line) {
+/* These two descriptors lie apart from the shared functions, so that a file has them only if it
+ * uses them. */
+DPA__INLINE const void *dpa__panic_site(void) {
     DPA__OWN_SITE(dpa_site, 0, "panic", "fault", DPA__PANIC_FIELDS);
-    struct dpa__writer *w = lane->writer;
-    dpa__swap(&dpa__has_panicked, 1);
-    if (!w->ring) return;
-    struct dpa__backtrace backtrace;
-    backtrace.count = 0;
-#ifdef __riscv
-    dpa__walk(&backtrace, (uintptr_t)__builtin_frame_address(0));
-#endif
-    if (!backtrace.count) dpa__push_frame(&backtrace, (uintptr_t)__builtin_return_address(0));
-#if !defined(__riscv) && __STDC_HOSTED__
-    dpa__unwind(&backtrace, backtrace.frames[0]);
-#endif
-
-    /* In the smallest chunks all three shrink, since a fault must never be oversized. */
-    size_t room = dpa__make_way_for_crash(w), share = (room >> 2) - DPA__BOUNDED_OVERHEAD;
-    size_t for_message = share + (share >> 1), for_file = share < 200 ? share : 200;
-    struct dpa__bounded text, path, frames;
-    dpa__text(&text, message, for_message < 256 ? for_message : 256);
-    /* A path is cut at its start, where it says least. */
-    size_t length = dpa__length(file), start = length > for_file ? length - for_file : 0;
-    while (dpa__is_inside_character(file[start])) start++;
-    dpa__text(&path, file + start, for_file);
-    path.cut = (uint32_t)start;
-    uint8_t bytes[DPA__BACKTRACE_BYTES];
-    room -= text.kept + path.kept + 2 * DPA__BOUNDED_OVERHEAD + 5;
-    dpa__record_slowly(w, &dpa_site, 0, DPA__BOUNDED DPA__BOUNDED DPA__VARINT32 DPA__RAW,
-                       (uint64_t)(uintptr_t)&text, (uint64_t)(uintptr_t)&path, (uint64_t)line,
-                       dpa__encode_frames(&frames, bytes, &backtrace, room));
-    dpa__fault(w);
+    return &dpa_site;
 }
+
+DPA__INLINE const void *dpa__trap_site(void) {
+    DPA__OWN_SITE(dpa_site, 0, "trap", "fault", DPA__TRAP_FIELDS);
+    return &dpa_site;
+}
+
+DPA__SHARED void dpa__panic(dpa_lane *lane, const void *site, const char *message, const char *file,
+                            uint32_t line);
 
 /* The backtrace starts with the instruction that trapped, plus one. */
-DPA__OUTLINE void dpa__trap(struct dpa__writer *w, uint64_t cause, uint64_t address,
-                            const struct dpa__backtrace *backtrace) {
-    DPA__OWN_SITE(dpa_site, 0, "trap", "fault", DPA__TRAP_FIELDS);
-    struct dpa__bounded frames;
-    uint8_t bytes[DPA__BACKTRACE_BYTES];
-    size_t room = dpa__make_way_for_crash(w) - (10 + 8 + 8);
-    dpa__record_slowly(w, &dpa_site, 0, DPA__VARINT64 DPA__FIXED64 DPA__FIXED64 DPA__RAW, cause,
-                       (uint64_t)(backtrace->frames[0] - 1), address,
-                       dpa__encode_frames(&frames, bytes, backtrace, room));
-    dpa__fault(w);
-}
+DPA__SHARED void dpa__trap(struct dpa__writer *w, const void *site, uint64_t cause, uint64_t address,
+                           const struct dpa__backtrace *backtrace);
 
 #endif
 

@@ -11,7 +11,21 @@
 #define DPA__CLASS_RDMA "rdma", 4, DPA__TRACE
 #define DPA__CLASS_COMPLETION "completion", 5, DPA__TRACE
 #define DPA__CLASS_LOG "log", 6, DPA__TRACE
+#define DPA__KERNEL_BIT 1
 #define DPA__FIRST_USER_BIT 7
+
+/* What the lane does around an event. `Effect` in dpa-wire describes each. */
+enum {
+    DPA__EFFECT_NONE = 0,
+    DPA__EFFECT_OPENSPAN = 1,
+    DPA__EFFECT_CLOSESPAN = 2,
+    DPA__EFFECT_PAUSE = 3,
+    DPA__EFFECT_EXIT = 4,
+    DPA__EFFECT_ENTER = 5,
+    DPA__EFFECT_RESUME = 6,
+    DPA__EFFECT_FLUSH = 7,
+    DPA__EFFECT_FAULT = 8,
+};
 
 enum {
     DPA__ACCESS_R = 0,
@@ -109,74 +123,68 @@ enum {
     "260\tSIGILL\t261\tSIGTRAP\t262\tSIGABRT\t263\tSIGBUS\t264\tSIGFPE\t267\t" "SIGSEGV") \
     DPA__DESCRIBE("pc", "fix64", "hex") DPA__DESCRIBE("address", "fix64", "hex") \
     DPA__DESCRIBE("backtrace", "backtrace", "")
-#define DPA__ANCHOR_FIELDS DPA__DESCRIBE("ticks", "u64", "") DPA__DESCRIBE("window", "u32", "")
-#define DPA__CONTEXT_FIELDS \
-    DPA__DESCRIBE("thread", "u32", "") DPA__DESCRIBE("kernel", "u16", "") \
-    DPA__DESCRIBE("depth", "u32", "") DPA__DESCRIBE("mask", "u32", "hex") \
-    DPA__DESCRIBE("flags", "u8", "hex")
-#define DPA__DROPPED_FIELDS DPA__DESCRIBE("site", "u16", "")
 #define DPA__PRINTF_FIELDS \
     DPA__DESCRIBE("level", "u8", DPA__LEVEL_NAMES) DPA__DESCRIBE("message", "printf", "")
 
 /* A form first takes the event's cycle count and the site's flags; or, in the class `user`, the
  * category. It ends with the user's fields and DPA__END. */
 #define DPA__FORM_EVENT(category, lane, name, ...) \
-    DPA__EVENT(dpa__cycles(), 0, DPA__CLASS_USER(category), "event", \
-    dpa__nothing, dpa__nothing, lane, name, __VA_ARGS__)
+    DPA__EVENT(dpa__cycles(), 0, DPA__CLASS_USER(category), "event", DPA__EFFECT_NONE, lane, name, \
+    __VA_ARGS__)
 #define DPA__FORM_SPAN_BEGIN(category, lane, name, ...) \
     DPA__SPAN(dpa__cycles(), 0, DPA__CLASS_USER(category), "span_begin", lane, name, __VA_ARGS__)
 #define DPA__FORM_COUNTER(category, lane, name, value, ...) \
     DPA__EVENT(dpa__cycles(), 0, DPA__CLASS_USER(category), "counter", \
-    dpa__nothing, dpa__nothing, lane, name, DPA__I64("value", "", value), __VA_ARGS__)
+    DPA__EFFECT_NONE, lane, name, DPA__I64("value", "", value), __VA_ARGS__)
 #define DPA__FORM_FLOW_BEGIN(category, lane, name, id, ...) \
     DPA__EVENT(dpa__cycles(), 0, DPA__CLASS_USER(category), "flow_begin", \
-    dpa__nothing, dpa__nothing, lane, name, DPA__U64("id", "", id), __VA_ARGS__)
+    DPA__EFFECT_NONE, lane, name, DPA__U64("id", "", id), __VA_ARGS__)
 #define DPA__FORM_FLOW_END(category, lane, name, id, ...) \
     DPA__EVENT(dpa__cycles(), 0, DPA__CLASS_USER(category), "flow_end", \
-    dpa__nothing, dpa__nothing, lane, name, DPA__U64("id", "", id), __VA_ARGS__)
+    DPA__EFFECT_NONE, lane, name, DPA__U64("id", "", id), __VA_ARGS__)
 #define DPA__FORM_ERROR(clock, site_flags, lane, name, ...) \
-    DPA__EVENT(clock, site_flags, DPA__CLASS_FAULT, "error", \
-    dpa__nothing, dpa__faulting, lane, name, __VA_ARGS__)
+    DPA__EVENT(clock, site_flags, DPA__CLASS_FAULT, "error", DPA__EFFECT_FAULT, lane, name, \
+    __VA_ARGS__)
 #define DPA__FORM_COMPLETION_ERROR(clock, site_flags, lane, queue, type, index, syndrome, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_FAULT, "completion_error", \
-    dpa__nothing, dpa__faulting, lane, "completion_error", DPA__FIX64("queue", "hex", queue), \
+    DPA__EFFECT_FAULT, lane, "completion_error", DPA__FIX64("queue", "hex", queue), \
     DPA__U8("type", "hex", type), DPA__U32("index", "", index), \
     DPA__U32("syndrome", "hex", syndrome), __VA_ARGS__)
 #define DPA__FORM_KERNEL_ENTER(clock, site_flags, lane, name, rank, threads, launch, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_KERNEL, "kernel_enter", \
-    dpa__entering, dpa__nothing, lane, name, DPA__U32("rank", "", rank), \
-    DPA__U32("threads", "", threads), DPA__U64("launch", "", launch), __VA_ARGS__)
+    DPA__EFFECT_ENTER, lane, name, DPA__U32("rank", "", rank), DPA__U32("threads", "", threads), \
+    DPA__U64("launch", "", launch), __VA_ARGS__)
 #define DPA__FORM_KERNEL_EXIT(clock, site_flags, lane, how, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_KERNEL, "kernel_exit", \
-    dpa__nothing, dpa__exiting, lane, "exit", DPA__U8("how", DPA__EXIT_NAMES, how), __VA_ARGS__)
+    DPA__EFFECT_EXIT, lane, "exit", DPA__U8("how", DPA__EXIT_NAMES, how), __VA_ARGS__)
 #define DPA__FORM_KERNEL_YIELD(clock, site_flags, lane, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_KERNEL, "kernel_yield", \
-    dpa__nothing, dpa__pausing, lane, "yield", __VA_ARGS__)
+    DPA__EFFECT_PAUSE, lane, "yield", __VA_ARGS__)
 #define DPA__FORM_NOTIFY(clock, site_flags, lane, target, ...) \
-    DPA__EVENT(clock, site_flags, DPA__CLASS_KERNEL, "notify", \
-    dpa__nothing, dpa__nothing, lane, "notify", DPA__FIX64("target", "hex", target), __VA_ARGS__)
+    DPA__EVENT(clock, site_flags, DPA__CLASS_KERNEL, "notify", DPA__EFFECT_NONE, lane, "notify", \
+    DPA__FIX64("target", "hex", target), __VA_ARGS__)
 #define DPA__FORM_DECLARE(clock, site_flags, lane, name, handle, object, key, ...) \
-    DPA__EVENT(clock, site_flags, DPA__CLASS_KERNEL, "declare", \
-    dpa__nothing, dpa__nothing, lane, name, DPA__FIX64("handle", "hex", handle), \
-    DPA__U8("object", DPA__OBJECT_NAMES, object), DPA__U64("key", "", key), __VA_ARGS__)
+    DPA__EVENT(clock, site_flags, DPA__CLASS_KERNEL, "declare", DPA__EFFECT_NONE, lane, name, \
+    DPA__FIX64("handle", "hex", handle), DPA__U8("object", DPA__OBJECT_NAMES, object), \
+    DPA__U64("key", "", key), __VA_ARGS__)
 #define DPA__FORM_WAIT_BEGIN(clock, site_flags, lane, object, threshold, mask, ...) \
-    DPA__EVENT(clock, site_flags, DPA__CLASS_SYNC, "wait_begin", \
-    dpa__nothing, dpa__pausing, lane, "wait", DPA__FIX64("object", "hex", object), \
-    DPA__U64("threshold", "", threshold), DPA__FIX64("mask", "hex", mask), __VA_ARGS__)
+    DPA__EVENT(clock, site_flags, DPA__CLASS_SYNC, "wait_begin", DPA__EFFECT_PAUSE, lane, "wait", \
+    DPA__FIX64("object", "hex", object), DPA__U64("threshold", "", threshold), \
+    DPA__FIX64("mask", "hex", mask), __VA_ARGS__)
 #define DPA__FORM_WAIT_END(clock, site_flags, lane, object, ...) \
-    DPA__EVENT(clock, site_flags, DPA__CLASS_SYNC, "wait_end", \
-    dpa__resuming, dpa__nothing, lane, "wait", DPA__FIX64("object", "hex", object), __VA_ARGS__)
+    DPA__EVENT(clock, site_flags, DPA__CLASS_SYNC, "wait_end", DPA__EFFECT_RESUME, lane, "wait", \
+    DPA__FIX64("object", "hex", object), __VA_ARGS__)
 #define DPA__FORM_SIGNAL(clock, site_flags, lane, object, value, update, ...) \
-    DPA__EVENT(clock, site_flags, DPA__CLASS_SYNC, "signal", \
-    dpa__nothing, dpa__nothing, lane, "signal", DPA__FIX64("object", "hex", object), \
-    DPA__U64("value", "", value), DPA__U8("update", DPA__UPDATE_NAMES, update), __VA_ARGS__)
+    DPA__EVENT(clock, site_flags, DPA__CLASS_SYNC, "signal", DPA__EFFECT_NONE, lane, "signal", \
+    DPA__FIX64("object", "hex", object), DPA__U64("value", "", value), \
+    DPA__U8("update", DPA__UPDATE_NAMES, update), __VA_ARGS__)
 #define DPA__FORM_REMOTE_SIGNAL(clock, site_flags, lane, object, value, update, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_SYNC, "remote_signal", \
-    dpa__nothing, dpa__nothing, lane, "remote_signal", DPA__FIX64("object", "hex", object), \
+    DPA__EFFECT_NONE, lane, "remote_signal", DPA__FIX64("object", "hex", object), \
     DPA__U64("value", "", value), DPA__U8("update", DPA__UPDATE_NAMES, update), __VA_ARGS__)
 #define DPA__FORM_POST_WAIT(clock, site_flags, lane, object, until, value, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_SYNC, "post_wait", \
-    dpa__nothing, dpa__nothing, lane, "post_wait", DPA__FIX64("object", "hex", object), \
+    DPA__EFFECT_NONE, lane, "post_wait", DPA__FIX64("object", "hex", object), \
     DPA__U8("until", DPA__UNTIL_NAMES, until), DPA__U64("value", "", value), __VA_ARGS__)
 #define DPA__FORM_CHANNEL_SEND(clock, site_flags, lane, channel, bytes, ...) \
     DPA__SPAN(clock, site_flags, DPA__CLASS_COMM, "channel_send", lane, "channel_send", \
@@ -186,52 +194,49 @@ enum {
     DPA__FIX64("channel", "hex", channel), __VA_ARGS__)
 #define DPA__FORM_INTERRUPT(clock, site_flags, lane, vector, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_COMM, "interrupt", \
-    dpa__nothing, dpa__nothing, lane, "interrupt", DPA__FIX64("vector", "hex", vector), \
-    __VA_ARGS__)
+    DPA__EFFECT_NONE, lane, "interrupt", DPA__FIX64("vector", "hex", vector), __VA_ARGS__)
 #define DPA__FORM_FENCE(clock, site_flags, lane, space, before, after, ...) \
-    DPA__EVENT(clock, site_flags, DPA__CLASS_COMM, "fence", \
-    dpa__nothing, dpa__nothing, lane, "fence", DPA__U8("space", DPA__SPACE_NAMES, space), \
-    DPA__U8("before", DPA__ACCESS_NAMES, before), DPA__U8("after", DPA__ACCESS_NAMES, after), \
-    __VA_ARGS__)
+    DPA__EVENT(clock, site_flags, DPA__CLASS_COMM, "fence", DPA__EFFECT_NONE, lane, "fence", \
+    DPA__U8("space", DPA__SPACE_NAMES, space), DPA__U8("before", DPA__ACCESS_NAMES, before), \
+    DPA__U8("after", DPA__ACCESS_NAMES, after), __VA_ARGS__)
 #define DPA__FORM_RDMA_POST(clock, site_flags, lane, queue, connection, opcode, bytes, flags, ordinal, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_RDMA, "rdma_post", \
-    dpa__nothing, dpa__nothing, lane, "rdma_post", DPA__FIX64("queue", "hex", queue), \
+    DPA__EFFECT_NONE, lane, "rdma_post", DPA__FIX64("queue", "hex", queue), \
     DPA__U32("connection", "", connection), DPA__U8("opcode", DPA__OPCODE_NAMES, opcode), \
     DPA__U64("bytes", "", bytes), DPA__U32("flags", "hex", flags), \
     DPA__U64("ordinal", "", ordinal), __VA_ARGS__)
 #define DPA__FORM_COMMIT(clock, site_flags, lane, queue, side, ...) \
-    DPA__EVENT(clock, site_flags, DPA__CLASS_RDMA, "commit", \
-    dpa__nothing, dpa__nothing, lane, "commit", DPA__FIX64("queue", "hex", queue), \
-    DPA__U8("side", DPA__SIDE_NAMES, side), __VA_ARGS__)
+    DPA__EVENT(clock, site_flags, DPA__CLASS_RDMA, "commit", DPA__EFFECT_NONE, lane, "commit", \
+    DPA__FIX64("queue", "hex", queue), DPA__U8("side", DPA__SIDE_NAMES, side), __VA_ARGS__)
 #define DPA__FORM_RECEIVE_ACK(clock, site_flags, lane, queue, count, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_RDMA, "receive_ack", \
-    dpa__nothing, dpa__nothing, lane, "receive_ack", DPA__FIX64("queue", "hex", queue), \
+    DPA__EFFECT_NONE, lane, "receive_ack", DPA__FIX64("queue", "hex", queue), \
     DPA__U64("count", "", count), __VA_ARGS__)
 #define DPA__FORM_POLL_BEGIN(clock, site_flags, lane, queue, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_COMPLETION, "poll_begin", \
-    dpa__nothing, dpa__flushing, lane, "poll", DPA__FIX64("queue", "hex", queue), __VA_ARGS__)
+    DPA__EFFECT_FLUSH, lane, "poll", DPA__FIX64("queue", "hex", queue), __VA_ARGS__)
 #define DPA__FORM_POLL_END(clock, site_flags, lane, queue, misses, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_COMPLETION, "poll_end", \
-    dpa__nothing, dpa__nothing, lane, "poll", DPA__FIX64("queue", "hex", queue), \
+    DPA__EFFECT_NONE, lane, "poll", DPA__FIX64("queue", "hex", queue), \
     DPA__U64("misses", "", misses), __VA_ARGS__)
 #define DPA__FORM_COMPLETION(clock, site_flags, lane, queue, type, index, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_COMPLETION, "completion", \
-    dpa__nothing, dpa__nothing, lane, "completion", DPA__FIX64("queue", "hex", queue), \
+    DPA__EFFECT_NONE, lane, "completion", DPA__FIX64("queue", "hex", queue), \
     DPA__U8("type", "hex", type), DPA__U32("index", "", index), __VA_ARGS__)
 #define DPA__FORM_ACKNOWLEDGE(clock, site_flags, lane, queue, count, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_COMPLETION, "acknowledge", \
-    dpa__nothing, dpa__nothing, lane, "acknowledge", DPA__FIX64("queue", "hex", queue), \
+    DPA__EFFECT_NONE, lane, "acknowledge", DPA__FIX64("queue", "hex", queue), \
     DPA__U64("count", "", count), __VA_ARGS__)
 #define DPA__FORM_REARM(clock, site_flags, lane, queue, ...) \
-    DPA__EVENT(clock, site_flags, DPA__CLASS_COMPLETION, "rearm", \
-    dpa__nothing, dpa__nothing, lane, "rearm", DPA__FIX64("queue", "hex", queue), __VA_ARGS__)
+    DPA__EVENT(clock, site_flags, DPA__CLASS_COMPLETION, "rearm", DPA__EFFECT_NONE, lane, "rearm", \
+    DPA__FIX64("queue", "hex", queue), __VA_ARGS__)
 #define DPA__FORM_DOORBELL(clock, site_flags, lane, queue, doorbell, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_COMPLETION, "doorbell", \
-    dpa__nothing, dpa__nothing, lane, "doorbell", DPA__FIX64("queue", "hex", queue), \
+    DPA__EFFECT_NONE, lane, "doorbell", DPA__FIX64("queue", "hex", queue), \
     DPA__FIX64("doorbell", "hex", doorbell), __VA_ARGS__)
 #define DPA__FORM_DOORBELL_BINDING(clock, site_flags, lane, queue, doorbell, action, succeeded, ...) \
     DPA__EVENT(clock, site_flags, DPA__CLASS_COMPLETION, "doorbell_binding", \
-    dpa__nothing, dpa__nothing, lane, "doorbell_binding", DPA__FIX64("queue", "hex", queue), \
+    DPA__EFFECT_NONE, lane, "doorbell_binding", DPA__FIX64("queue", "hex", queue), \
     DPA__FIX64("doorbell", "hex", doorbell), DPA__U8("action", DPA__BINDING_NAMES, action), \
     DPA__BOOL("succeeded", "", succeeded), __VA_ARGS__)
 

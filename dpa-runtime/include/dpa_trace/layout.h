@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define DPA__RING_VERSION 0x1u
-#define DPA__FRAME_VERSION 0x1u
+#define DPA__RING_VERSION 0x2u
+#define DPA__FRAME_VERSION 0x2u
 #define DPA__RING_MAGIC 0x474e49522d415044u
 #define DPA__LINE 0x40u
 #define DPA__MAX_LANES 0x1000u
@@ -16,21 +16,61 @@
 #define DPA__MAX_CHUNK_SIZE 0x10000u
 #define DPA__MAX_RING_BYTES 0x1000000000u
 #define DPA__USED_BITS 0x11u
-#define DPA__NO_KERNEL 0xffffu
 #define DPA__STOP 0x1u
 #define DPA__EAGER 0x2u
 #define DPA__FREEZE 0x4u
-#define DPA__ANCHOR_DUE 0x1u
-#define DPA__CONTEXT_DUE 0x2u
+#define DPA__CONTEXT_DUE 0x1u
 #define DPA__STOPPED 0x4u
-#define DPA__KERNEL_LEFT 0x8u
-#define DPA__CRASHING 0x10u
+#define DPA__CLOSED 0x2u
+#define DPA__SILENT 0x10u
+#define DPA__UNTOUCHED 0x80u
+#define DPA__CRASHING 0x8u
 #define DPA__SITE_MAGIC 0x45544953u
 #define DPA__SITE_ID_SHIFT 0x6u
 #define DPA__MAX_TABLE 0x100000u
 #define DPA__BOOKKEEPING 0x1u
 #define DPA__COUNTS_EACH_CONNECTION 0x2u
 #define DPA__NUMBERED_BY_VERBS 0x4u
+#define DPA__LANES_IN_READY 0x4u
+#define DPA__LANE_BITS_IN_READY 0x6u
+#define DPA__HEADER_MULTIPLIER 0x9e3779b97f4a7c15u
+#define DPA__ANCHOR_TAG 0x1u
+#define DPA__CONTEXT_TAG 0x3u
+#define DPA__DROPPED_TAG 0x5u
+#define DPA__SEAL_TAG 0x3fu
+#define DPA__RECENT 0x2000u
+#define DPA__WINDOW_BITS 0xeu
+#define DPA__EXACT_WINDOW 0x2000u
+#define DPA__WINDOW_SHIFT 0xau
+#define DPA__UNKNOWN_WINDOW 0x3fffu
+
+#ifdef DPA_TRACE_FAST
+#define DPA__ENCODING 0x3u
+#define DPA__HEAD 0x8u
+#define DPA__ANCHOR_FRAME 0x10u
+#define DPA__SEAL_FRAME 0x8u
+#define DPA__SMALL_FRAME 0x30u
+#define DPA__CONTEXT_FRAME 0x28u
+#define DPA__RESERVED 0x18u
+#define DPA__OVERHEAD 0x58u
+#define DPA__ENCODING_FLAG 0x8u
+#define DPA__TAG_BITS 0x6u
+#define DPA__CYCLES_SHIFT 0x14u
+#define DPA__COUNT_SHIFT 0x4u
+#else
+#define DPA__ENCODING 0x2u
+#define DPA__HEAD 0x3u
+#define DPA__ANCHOR_FRAME 0x17u
+#define DPA__SEAL_FRAME 0x5u
+#define DPA__SMALL_FRAME 0x18u
+#define DPA__CONTEXT_FRAME 0x1au
+#define DPA__RESERVED 0x1cu
+#define DPA__OVERHEAD 0x57u
+#define DPA__ENCODING_FLAG 0x0u
+#define DPA__ID_SHIFT 0x5u
+#define DPA__LONG_DELTA 0x200000u
+#define DPA__SUM_MULTIPLIER 0x9e3779b1u
+#endif
 
 _Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
                "dpa-trace supports 64-bit little-endian machines only");
@@ -62,7 +102,9 @@ struct dpa__header {
 _Static_assert(sizeof(struct dpa__header) == 128, "no packing or padding");
 
 struct dpa__startup {
-    /* Becomes 1 after the rest of the line has been written back. */
+    /* Set after the rest of the line has been written back. Its low byte is 2 for the compact
+     * encoding and 3 for the fast one. Bits 32 to 47 hold the number of lanes, and bits 48 to 63
+     * the bits that a lane's number can have. */
     uint64_t ready;
     /* Where the site table was loaded. */
     uint64_t table_address;
@@ -74,8 +116,10 @@ struct dpa__startup {
     uint64_t timer;
     /* The measured rate of the cycle counters, or 0 where the header's rate holds. */
     uint64_t cycle_hz;
-    /* Zero. */
-    uint64_t reserved[2];
+    /* The ring's address. A thread that finds this value need not check the header again. */
+    uint64_t attached;
+    /* The address of the first lane's working state. */
+    uint64_t writers;
 };
 _Static_assert(sizeof(struct dpa__startup) == 64, "no packing or padding");
 
@@ -102,8 +146,14 @@ struct dpa__status {
     uint64_t dropped;
     /* Faults, whether or not their events were recorded. */
     uint64_t faults;
-    /* Zero. */
-    uint64_t reserved[4];
+    /* For the writer: what to add to its cursor to get a position. */
+    uint64_t origin;
+    /* For the writer: the address of the lane's claim word. */
+    uint64_t *claim;
+    /* For the writer: the address of the lane's first slot. */
+    uint64_t slots;
+    /* For the writer of the compact encoding: the timer at the last anchor. */
+    uint64_t timer;
 };
 _Static_assert(sizeof(struct dpa__status) == 64, "no packing or padding");
 
@@ -116,66 +166,62 @@ struct dpa__chunk {
     uint64_t cycles;
     /* The timer. */
     uint64_t timer;
-    /* The cycles within which the timer was read. */
-    uint32_t window;
-    /* Bytes in use, this header included; written when the lane leaves the chunk. */
-    uint32_t used;
+    /* The cycles within which the timer was read, written as in an anchor. */
+    uint16_t window;
+    /* The bytes of frames after this header; written when the lane leaves the chunk. */
+    uint16_t length;
+    /* A checksum of the other fields, without `length`. */
+    uint32_t check;
     /* The thread that holds the lane. */
     uint32_t thread;
+    /* The low half of the address of the site that entered the kernel, or 0. */
+    uint32_t kernel;
     /* The class mask. */
     uint32_t mask;
-    /* The number of open spans. */
-    uint32_t depth;
-    /* The site that entered the kernel, or 0xffff. */
-    uint16_t kernel;
-    /* The flags of the control word. */
-    uint8_t flags;
-    /* Zero. */
-    uint8_t reserved;
+    /* The flags of the control word in the low byte, and above them the number of open spans, which
+     * is signed. */
+    uint32_t flags_and_depth;
 };
 _Static_assert(sizeof(struct dpa__chunk) == 56, "no packing or padding");
 
 struct dpa__writer {
     /* Where the next frame goes. Stored last, so that whole frames lie before it. */
     uint64_t cursor;
-    /* A cursor below this has room for a small frame before `end`. It is 0 to send the next event
-     * down the slow path. */
+    /* `open_limit`, or 0 if an anchor must precede the next event. */
     uint64_t limit;
-    /* The cycle counter at the last frame. */
+    /* The running sum that the next seal checks. In the compact encoding, only the upper half is
+     * that sum, and the lower half counts the chunk's events. */
+    uint64_t tally;
+    /* With the cursor and the tally, this gives the events emitted, lost ones too. */
+    uint64_t count;
+    /* In the compact encoding, the cycle counter at the last frame. */
     uint64_t cycles;
-    /* Events emitted, lost ones too. */
-    uint64_t events;
-    /* The control word's class mask. */
-    uint32_t mask;
-    /* Open spans. */
-    uint32_t depth;
-    /* The current chunk, or 0 before the first. */
-    uint64_t chunk;
-    /* Where frames must end to leave room for a closing anchor; 0 when the chunk takes no more. */
-    uint64_t end;
-    /* The cursor after the last anchor. */
-    uint64_t anchored;
+    /* Spans begun. */
+    uint32_t begun;
+    /* Spans ended, also by the end of their activation. */
+    uint32_t ended;
+    /* For each class, 1 if it is recorded and -1 if it is masked; 0 in a disarmed handle's stand-
+     * in. Testing a byte takes an instruction less than testing a bit. */
+    int8_t classes[15];
+    /* What the slow path must know: `Writer::CONTEXT_DUE` and the like. */
+    uint8_t due;
     /* The ring; 0 in a disarmed handle's stand-in. */
     struct dpa__ring *ring;
-    /* The lane's first slot. */
-    uint64_t slots;
-    /* The current chunk's sequence. */
-    uint64_t sequence;
-    /* The timer in the current chunk's header. */
-    uint64_t timer;
     /* The lane's `Status`. */
     struct dpa__status *status;
-    /* The lane's claim word. */
-    uint64_t *claim;
+    /* The control word as it was last read, or 0 before that. */
+    uint64_t control;
+    /* The current chunk, or 0 before the first. */
+    uint64_t chunk;
+    /* A cursor below this has room for a small frame. It is 0 while the slow path has work. */
+    uint64_t open_limit;
+    /* The cycle counter at the last anchor. */
+    uint64_t anchored;
     /* The thread that holds the lane, or held it last. */
     uint32_t thread;
-    /* The site that entered the kernel, or `NO_KERNEL`. */
-    uint16_t kernel;
-    /* The control word's flags. */
-    uint8_t flags;
-    /* What the slow path owes: `Writer::ANCHOR_DUE` and the like. */
-    uint8_t due;
-    /* For the C wrappers: the empty polls in a row. A claim clears this and the next two. */
+    /* The low half of the address of the site that entered the kernel, or 0. */
+    uint32_t kernel;
+    /* For the C wrappers: the empty polls in a row. A release clears this and the next two. */
     uint32_t misses;
     /* For C's function tracing: the recorded calls that have not returned. */
     uint16_t calls;

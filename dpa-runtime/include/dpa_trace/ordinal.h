@@ -25,12 +25,14 @@ struct dpa__queue {
 extern struct dpa__queue dpa__queues[DPA_TRACE_QUEUES];
 struct dpa__queue dpa__queues[DPA_TRACE_QUEUES] __attribute__((common, aligned(64)));
 
-/* The ordinal of a post that is about to be made, or UINT64_MAX if its queue found no room. One
- * thread at a time posts to a queue, as DOCA demands. */
-DPA__OUTLINE uint64_t dpa__next_ordinal(uint64_t handle, int is_receive) {
-    uint64_t start = handle * 0x9e3779b97f4a7c15u >> 40;
-    for (uint64_t probe = 0; probe < 32 && handle; probe++) {
-        struct dpa__queue *queue = &dpa__queues[(start + probe) & (DPA_TRACE_QUEUES - 1)];
+DPA__INLINE struct dpa__queue *dpa__queue_at(uint64_t handle, uint32_t probe) {
+    uint32_t first = (uint32_t)(handle * 0x9e3779b97f4a7c15u >> 40);
+    return &dpa__queues[(first + probe) & (DPA_TRACE_QUEUES - 1)];
+}
+
+DPA__OUTLINE uint64_t dpa__search_for_queue(uint64_t handle, int is_receive) {
+    for (uint32_t probe = 0; probe < 32 && handle; probe++) {
+        struct dpa__queue *queue = dpa__queue_at(handle, probe);
         uint64_t found = dpa__load(&queue->handle);
         if (!found) {
             if (!dpa__swap(&queue->taken, 1)) dpa__swap(&queue->handle, handle);
@@ -41,6 +43,15 @@ DPA__OUTLINE uint64_t dpa__next_ordinal(uint64_t handle, int is_receive) {
         if (found == handle) return dpa__increment(&queue->posts[is_receive]);
     }
     return UINT64_MAX;
+}
+
+/* The ordinal of a post that is about to be made, or UINT64_MAX if its queue found no room. One
+ * thread at a time posts to a queue, as DOCA demands. */
+DPA__INLINE uint64_t dpa__next_ordinal(uint64_t handle, int is_receive) {
+    struct dpa__queue *queue = dpa__queue_at(handle, 0);
+    if (DPA__LIKELY(dpa__load(&queue->handle) == handle && handle))
+        return dpa__increment(&queue->posts[is_receive]);
+    return dpa__search_for_queue(handle, is_receive);
 }
 
 #endif

@@ -19,8 +19,26 @@
 #else
 #define DPA__INLINE static inline __attribute__((no_instrument_function))
 #endif
-/* The slow path. Each file has a copy of what it uses, so no file has to own it. */
+/* A function of which each file that uses it has a copy. */
 #define DPA__OUTLINE static __attribute__((noinline, unused, no_instrument_function))
+/* Declares a function of which the image has one copy. Each shared library has its own. */
+#define DPA__SHARED __attribute__((visibility("hidden")))
+/* Defines such a function. No file has to own it, since the linker chooses among weak definitions.
+ * GNU ld drops the other copies of a linkonce section. LLD needs --gc-sections or LTO for that. */
+#define DPA__DEFINE(name) \
+    __attribute__((weak, noinline, no_instrument_function, section(DPA__SECTION_PREFIX #name))) name
+#ifdef __clang__
+#define DPA__SECTION_PREFIX ".text."
+#else
+#define DPA__SECTION_PREFIX ".gnu.linkonce.t."
+#endif
+#ifdef __clang__
+#define DPA__ASSUME(condition) __builtin_assume(condition)
+#else
+#define DPA__ASSUME(condition) (void)0
+#endif
+#define DPA__LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define DPA__UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 /* A function that the compiler's instrumentation calls. Under LTO, the calls to a hook that may be
  * inlined vanish without a word. */
 #define DPA__HOOK __attribute__((noinline, used, no_instrument_function)) void
@@ -39,6 +57,8 @@ void dpa_trace_port_stack(uintptr_t bounds[2]);
 #if !defined(DPA_TRACE_PORT_LINKED) && __has_include(<dpaintrin.h>)
 
 #include <dpaintrin.h>
+
+#define DPA__DPAS_PORT
 
 DPA__INLINE uint64_t dpa__cycles(void) { return __dpa_thread_cycles(); }
 DPA__INLINE uint64_t dpa__timer(void) { return __dpa_thread_time(); }
@@ -81,17 +101,69 @@ DPA__INLINE uint64_t dpa__cycles(void) {
 #endif
 }
 
-DPA__INLINE uint64_t dpa__timer(void) { return dpa_trace_port_timer(); }
-DPA__INLINE void dpa__write_back(void) { dpa_trace_port_write_back(); }
-DPA__INLINE void dpa__invalidate(void) { dpa_trace_port_invalidate(); }
-DPA__INLINE void dpa__stack(uintptr_t bounds[2]) { dpa_trace_port_stack(bounds); }
-DPA__INLINE void **dpa__current(void) { return dpa_trace_port_current_lane(); }
+/* Each file that includes dpa_trace.h defines the slow path, even if it records nothing. A program with
+ * only such files needs no port, so the slow path refers to the port weakly. */
+#define DPA__WEAKLY(name) \
+    static __typeof__(dpa_trace_port_##name) dpa__linked_##name __attribute__((weakref("dpa_trace_port_" #name)))
+DPA__WEAKLY(stack);
+DPA__INLINE void dpa__stack(uintptr_t bounds[2]) { dpa__linked_stack(bounds); }
 
+/* A file that includes dpa_trace_board.h knows what the linked functions do, and saves the calls. */
+#if defined(DPA_TRACE_BOARD_H) && !defined(__linux__)
+
+DPA__INLINE uint64_t dpa__timer(void) {
+    uint64_t ticks;
+    __asm__ volatile("rdtime %0" : "=r"(ticks));
+    return ticks;
+}
+
+DPA__INLINE void dpa__write_back(void) { __asm__ volatile("fence ow, ow" ::: "memory"); }
+DPA__INLINE void dpa__invalidate(void) { __asm__ volatile("fence ir, ir" ::: "memory"); }
+
+DPA__INLINE void **dpa__current(void) {
+    void **place;
+    __asm__ volatile("csrr %0, mscratch" : "=r"(place));
+    if (!place) __builtin_unreachable();
+    return place;
+}
+
+#else
+
+DPA__WEAKLY(timer);
+DPA__WEAKLY(write_back);
+DPA__WEAKLY(invalidate);
+DPA__WEAKLY(current_lane);
+DPA__INLINE uint64_t dpa__timer(void) { return dpa__linked_timer(); }
+DPA__INLINE void dpa__write_back(void) { dpa__linked_write_back(); }
+DPA__INLINE void dpa__invalidate(void) { dpa__linked_invalidate(); }
+DPA__INLINE void **dpa__current(void) { return dpa__linked_current_lane(); }
+
+/* A claim makes the linker look for the port in its libraries, and complain if there is none. */
+#define DPA__HAS_WEAK_PORT
+DPA__INLINE void dpa__need_port(void) {
+    typedef void (*function)(void);
+    static const function port[] = {(function)dpa_trace_port_timer, dpa_trace_port_write_back,
+                                    dpa_trace_port_invalidate, (function)dpa_trace_port_current_lane,
+                                    (function)dpa_trace_port_stack};
+    __asm__ volatile("" : : "r"(port));
+}
+
+#endif
+
+#endif
+
+#ifndef DPA__HAS_WEAK_PORT
+DPA__INLINE void dpa__need_port(void) {}
 #endif
 
 /* The DPA has `amoswap` and `amoadd`, and no other atomic operation. */
 DPA__INLINE uint64_t dpa__swap(uint64_t *word, uint64_t value) {
+#if defined(__riscv) && !defined(__clang__)
+    /* GCC 12 would add a fence for a release, and a swap that releases always follows a write-back. */
+    return __atomic_exchange_n(word, value, __ATOMIC_ACQUIRE);
+#else
     return __atomic_exchange_n(word, value, __ATOMIC_ACQ_REL);
+#endif
 }
 
 DPA__INLINE uint64_t dpa__increment(uint64_t *word) {

@@ -1,15 +1,14 @@
 /* Turns a list of fields into a descriptor and the fast path. Part of dpa_trace.h.
  *
- * A field is a tuple of its encoding, its descriptor text and its value. Each public macro ends its
+ * A field is a tuple of its form, its descriptor text and its value. Each public macro ends its
  * list with DPA__END, since C11 has no empty `...`. */
 #ifndef DPA_TRACE_RECORD_H
 #define DPA_TRACE_RECORD_H
 
-#include "lane.h"
+#include "event.h"
 
 #define DPA__END ("", "", 0)
-#define DPA__FIELD(encoding, name, type, hint, value) \
-    (encoding, "\0" name "\0" type "\0" hint, value)
+#define DPA__FIELD(form, name, type, hint, value) (form, "\0" name "\0" type "\0" hint, value)
 /* Converts as an assignment does, so that a pointer given for an integer is diagnosed. */
 #define DPA__AS(type, value) ((type){(type)0} = (value))
 /* Only the low 32 bits count. Each compiler gets the upper half that costs it no instruction. */
@@ -22,11 +21,11 @@
 /* A field of each type that built-in events have. The name and the hint are string literals. */
 #define DPA__BOOL(name, hint, value) DPA__FIELD(DPA__BYTE, name, "bool", hint, (value) ? 1 : 0)
 #define DPA__U8(name, hint, value) DPA__FIELD(DPA__BYTE, name, "u8", hint, DPA__AS(uint8_t, value))
-#define DPA__U32(name, hint, value) DPA__FIELD(DPA__VARINT32, name, "u32", hint, DPA__WORD(value))
+#define DPA__U32(name, hint, value) DPA__FIELD(DPA__BITS32, name, "u32", hint, DPA__WORD(value))
 #define DPA__U64(name, hint, value) \
-    DPA__FIELD(DPA__VARINT64, name, "u64", hint, DPA__AS(uint64_t, value))
+    DPA__FIELD(DPA__BITS64, name, "u64", hint, DPA__AS(uint64_t, value))
 #define DPA__I64(name, hint, value) \
-    DPA__FIELD(DPA__VARINT64, name, "i64", hint, dpa__zigzag(value))
+    DPA__FIELD(DPA__BITS64, name, "i64", hint, dpa__signed(value))
 #define DPA__FIX64(name, hint, value) \
     DPA__FIELD(DPA__FIXED64, name, "fix64", hint, (uint64_t)(value))
 
@@ -81,66 +80,110 @@
 #define DPA__FOR_16(m, c, item, ...) m(c, 16, item) DPA__FOR_15(m, c, __VA_ARGS__)
 #define DPA__FOR_17(m, c, item, ...) m(c, 17, item) DPA__FOR_16(m, c, __VA_ARGS__)
 
-/* Calls `m(variable, encoding, text, value)` for each of up to 16 fields and the end. */
+/* Calls `m(variable, form, text, value)` for each of up to 16 fields and the end. */
 #define DPA__EACH(m, ...) DPA__FOR(DPA__ONE, m, __VA_ARGS__)
 #define DPA__ONE(m, n, field) DPA__APPLY(m, dpa__value_##n, DPA__UNWRAP field)
 
-#define DPA__TEXT_OF(variable, encoding, text, ...) text
-#define DPA__ENCODING_OF(variable, encoding, ...) encoding
-#define DPA__EVALUATE(variable, encoding, text, ...) \
+#define DPA__TEXT_OF(variable, form, text, ...) text
+#define DPA__FORM_OF(variable, form, ...) form
+#define DPA__EVALUATE(variable, form, text, ...) \
     uint64_t variable __attribute__((unused)) = (__VA_ARGS__);
-#define DPA__ADD_LENGTH(variable, encoding, ...) +dpa__max_length(encoding[0], variable)
-#define DPA__PUT(variable, encoding, ...) \
-    dpa__out = dpa__put(dpa__out, encoding[0], variable, dpa__most);
+#define DPA__RESERVE(variable, form, ...) dpa__room = dpa__reserve(dpa__room, form[0], variable);
+#define DPA__PUT(variable, form, ...) dpa__put(&dpa__frames, form[0], variable);
 #define DPA__ARGUMENT(variable, ...) , variable
 
-/* The fast path: an expression that says whether the frame was written. The values come first,
- * since evaluating them may itself record. `clock` gives the event's cycle count. */
-#define DPA__WRITE(lane, site, depth_change, clock, ...)                                    \
-    __extension__({                                                                         \
-        DPA__EACH(DPA__EVALUATE, __VA_ARGS__)                                               \
-        struct dpa__writer *dpa__w = (lane)->writer;                                        \
-        size_t dpa__room = DPA__SHORT_HEAD DPA__EACH(DPA__ADD_LENGTH, __VA_ARGS__);         \
-        uint8_t *dpa__out = (uint8_t *)dpa__w->cursor;                                      \
-        uint64_t dpa__now;                                                                  \
-        int dpa__written = 1;                                                               \
-        if (__builtin_expect(dpa__has_room(dpa__w, dpa__out, dpa__room), 1) &&              \
-            dpa__begin_short_frame(dpa__w, &dpa__out, site, dpa__now = (clock))) {          \
-            dpa__compared dpa__most __attribute__((unused)) = dpa__one_byte();              \
-            DPA__EACH(DPA__PUT, __VA_ARGS__)                                                \
-            dpa__end_frame(dpa__w, dpa__out, dpa__now, 1);                                  \
-            if ((depth_change) != 0) dpa__w->depth += (uint32_t)(depth_change);             \
-        } else {                                                                            \
-            dpa__written = dpa__record_slowly(dpa__w, site, depth_change,                   \
-                                              DPA__EACH(DPA__ENCODING_OF, __VA_ARGS__)      \
-                                                  DPA__EACH(DPA__ARGUMENT, __VA_ARGS__));   \
-        }                                                                                   \
-        dpa__written;                                                                       \
+/* Hands an event to the slow path. */
+#define DPA__PASS_FIELDS(effect, ...)                                     \
+    dpa__record_slowly(dpa__w, dpa__request(&dpa__frames, effect),        \
+                       DPA__EACH(DPA__FORM_OF, __VA_ARGS__) DPA__EACH(DPA__ARGUMENT, __VA_ARGS__))
+
+#if defined(DPA_TRACE_FAST) && defined(__OPTIMIZE__)
+/* A few numbers travel as the words of their frame. Those fit the argument registers, so the site
+ * needs no stack, and the slow path only has to copy them. */
+#define DPA__PACK(variable, form, ...) dpa__pack(&dpa__words, form[0], variable);
+#define DPA__PASS(effect, ...)                                                         \
+    __extension__({                                                                    \
+        struct dpa__words dpa__words = {0, {0}};                                       \
+        DPA__EACH(DPA__PACK, __VA_ARGS__)                                              \
+        dpa__words.length <= sizeof dpa__words.words                                   \
+            ? dpa__pass_words(dpa__w, dpa__request(&dpa__frames, effect), &dpa__words) \
+            : DPA__PASS_FIELDS(effect, __VA_ARGS__);                                   \
     })
+#else
+#define DPA__PASS DPA__PASS_FIELDS
+#endif
+
+/* A span needs its handle again after a call to the slow path. If the handle's address stayed in a
+ * register, the fast path would have to save that register too, so the slow path keeps the address on
+ * the stack. A handle whose object the compiler knows is left alone: it may never need an address. */
+DPA__INLINE int dpa__spills(dpa_lane *lane, int effect) {
+    return effect == DPA__EFFECT_OPENSPAN && __builtin_object_size(lane, 0) == (size_t)-1;
+}
+
+/* Records values that are in their variables through `dpa__handle`, and sets `dpa__token`. */
+#define DPA__WRITE_EVALUATED(site, effect, clock, ...)                                       \
+    struct dpa__writer *dpa__w = dpa__handle->writer;                                        \
+    struct dpa__frames dpa__frames;                                                          \
+    size_t dpa__room = 0;                                                                    \
+    DPA__EACH(DPA__RESERVE, __VA_ARGS__)                                                     \
+    if (DPA__LIKELY(dpa__try_event(&dpa__frames, dpa__w, site, effect, clock, dpa__room))) { \
+        DPA__EACH(DPA__PUT, __VA_ARGS__)                                                     \
+        dpa__token = dpa__finish_event(&dpa__frames, dpa__w, effect);                        \
+        if (effect == DPA__EFFECT_OPENSPAN) DPA__ASSUME(dpa__handle->writer == dpa__w);      \
+    } else {                                                                                 \
+        dpa_lane *volatile dpa__spilled;                                                     \
+        int dpa__is_spilled = dpa__spills(dpa__handle, effect);                              \
+        if (dpa__is_spilled) dpa__w = (dpa__spilled = dpa__handle, dpa__spilled)->writer;    \
+        dpa__token = DPA__PASS(effect, __VA_ARGS__);                                         \
+        if (dpa__is_spilled) dpa__handle = dpa__spilled;                                     \
+    }
+
+/* Records an event. `clock` gives its cycle count. The values come first, since evaluating them may
+ * itself record. */
+#define DPA__WRITE(lane, site, effect, clock, ...)                  \
+    __extension__({                                                 \
+        dpa_lane *dpa__handle = (lane);                             \
+        uint64_t dpa__token __attribute__((unused));                \
+        DPA__WRITE_THROUGH_HANDLE(site, effect, clock, __VA_ARGS__) \
+    })
+#define DPA__WRITE_THROUGH_HANDLE(site, effect, clock, ...)                                     \
+    DPA__EACH(DPA__EVALUATE, __VA_ARGS__)                                                       \
+    if (!dpa__call_shared(dpa__handle->writer, site, effect,                                    \
+                          sizeof DPA__EACH(DPA__FORM_OF, __VA_ARGS__) - 1,                      \
+                          DPA__FIRST_THREE(~DPA__EACH(DPA__ARGUMENT, __VA_ARGS__), 0, 0, ~))) { \
+        DPA__WRITE_EVALUATED(site, effect, clock, __VA_ARGS__)                                  \
+    }
+#define DPA__FIRST_THREE(...) DPA__FIRST_THREE_(__VA_ARGS__)
+#define DPA__FIRST_THREE_(before, first, second, third, ...) first, second, third
 
 /* An open span. Its end is recorded only if its begin was, and then whatever the mask. */
 typedef struct {
     dpa_lane *lane;
+    /* The end's site, or NULL if the span is not open. */
     const void *end;
+    uint64_t token;
+    int is_in_current_lane;
 } dpa_span;
+
+/* The value by which the end of a span names its begin. */
+#define DPA__BEGIN_OF(value) (DPA__TOKEN, "", value)
 
 /* Ends a span. A second call does nothing. */
 DPA__INLINE void dpa_span_end(dpa_span *span) {
 #ifndef DPA_TRACE_OFF
-    if (span->lane) {
-        /* See dpa__in_current_lane. */
-        uintptr_t is_current = (uintptr_t)span->end & 1;
-        dpa_lane *lane = is_current ? DPA__CURRENT : span->lane;
-        (void)DPA__WRITE(lane, (const char *)span->end - is_current, -1, dpa__cycles(), DPA__END);
+    if (span->end) {
+        dpa_lane *lane = span->is_in_current_lane ? DPA__CURRENT : span->lane;
+        DPA__WRITE(lane, span->end, DPA__EFFECT_CLOSESPAN, dpa__cycles(),
+                   DPA__BEGIN_OF(dpa__name_span(lane->writer, span->token)));
     }
 #endif
+    span->end = NULL;
     span->lane = NULL;
 }
 
-/* A handle to the current lane is temporary, so a span cannot keep it. The low bit of `end` then
- * tells dpa_span_end to look the lane up again. */
+/* A handle to the current lane is temporary, so a span cannot keep it. */
 DPA__INLINE dpa_span dpa__in_current_lane(dpa_span span) {
-    if (span.lane) span.end = (const char *)span.end + 1;
+    span.is_in_current_lane = 1;
     return span;
 }
 
@@ -171,27 +214,38 @@ enum {
     DPA__SITE(variable, flags, __LINE__, count,                        \
               kind "\0" class "\0" name "\0" __FILE__ "\0" DPA__EACH(DPA__TEXT_OF, __VA_ARGS__))
 
-/* An expression of no value. `before` and `after` are the event's effects on the lane. */
+/* An expression of no value. */
 #define DPA__EVENT(...) DPA__EVENT_(__VA_ARGS__)
 #define DPA__EVENT_(clock, flags, class, bit, compiled, ...) \
     DPA__PASTE(DPA__EVENT_, compiled)(clock, flags, class, bit, __VA_ARGS__)
-#define DPA__EVENT_1(clock, flags, class, bit, kind, before, after, lane, name, ...) \
-    __extension__({                                                                  \
-        DPA__USER_SITE(dpa_site, flags, 0, kind, class, name, __VA_ARGS__);          \
-        dpa_lane *dpa__lane = (lane);                                                \
-        before(dpa__lane, &dpa_site);                                                \
-        if (dpa__records(dpa__lane, bit))                                            \
-            (void)DPA__WRITE(dpa__lane, &dpa_site, 0, clock, __VA_ARGS__);           \
-        after(dpa__lane, &dpa_site);                                                 \
+#define DPA__EVENT_1(clock, flags, class, bit, kind, effect, lane, name, ...)   \
+    __extension__({                                                             \
+        DPA__USER_SITE(dpa_site, flags, 0, kind, class, name, __VA_ARGS__);     \
+        DPA__RECORD_AT(lane, &dpa_site, bit, effect, clock, __VA_ARGS__);       \
     })
 /* Keeps the arguments checked and their variables used, with no site and no code. */
-#define DPA__EVENT_0(clock, flags, class, bit, kind, before, after, lane, name, ...) \
-    __extension__({                                                                  \
-        if (0) {                                                                     \
-            DPA__EACH(DPA__EVALUATE, __VA_ARGS__)                                    \
-            dpa__nothing(lane, "" name);                                             \
-            (void)(clock), (void)(bit);                                              \
-        }                                                                            \
+#define DPA__EVENT_0(clock, flags, class, bit, kind, effect, lane, name, ...) \
+    __extension__({                                                           \
+        if (0) {                                                              \
+            DPA__EACH(DPA__EVALUATE, __VA_ARGS__)                             \
+            dpa__check_types(lane, "" name);                                  \
+            (void)(clock), (void)(bit);                                       \
+        }                                                                     \
+    })
+
+DPA__INLINE void dpa__check_types(dpa_lane *lane, const char *name) { (void)lane, (void)name; }
+
+/* Records an event unless its class is masked, and in any case carries out its effect. */
+#define DPA__RECORD_AT(lane, site, bit, effect, clock, ...)                \
+    __extension__({                                                        \
+        dpa_lane *dpa__lane = (lane);                                      \
+        if (dpa__records(dpa__lane, bit)) {                                \
+            dpa__before_event(dpa__lane, site, effect);                    \
+            DPA__WRITE(dpa__lane, site, effect, clock, __VA_ARGS__); \
+            dpa__after_event(dpa__lane, effect);                           \
+        } else {                                                           \
+            dpa__instead_of_event(dpa__lane, site, effect);                \
+        }                                                                  \
     })
 
 /* An expression that gives a dpa_span. */
@@ -202,14 +256,17 @@ enum {
     __extension__({                                                                \
         DPA__USER_SITE(dpa_site, flags, count, kind, class, name, __VA_ARGS__);    \
         DPA__USER_SITE(dpa_site_end, 0, count, "span_end", class, name, DPA__END); \
-        dpa_span dpa__span = {(given), &dpa_site_end};                             \
-        if (!(dpa__records(dpa__span.lane, bit) &&                                 \
-              DPA__WRITE(dpa__span.lane, &dpa_site, 1, clock, __VA_ARGS__)))       \
-            dpa__span.lane = NULL;                                                 \
-        dpa__span;                                                                 \
+        dpa_lane *dpa__handle = (given);                                           \
+        uint64_t dpa__token = 0;                                                   \
+        const void *dpa__end_site = NULL;                                          \
+        if (dpa__records(dpa__handle, bit)) {                                      \
+            DPA__WRITE_THROUGH_HANDLE(&dpa_site, DPA__EFFECT_OPENSPAN, clock, __VA_ARGS__) \
+            dpa__end_site = &dpa_site_end;                                         \
+        }                                                                          \
+        (dpa_span){dpa__handle, dpa__end_site, dpa__token, 0};                     \
     })
 #define DPA__SPAN_0(count, clock, flags, class, bit, kind, lane, name, ...)     \
-    (DPA__EVENT_0(clock, flags, class, bit, kind, , , lane, name, __VA_ARGS__), \
-     (dpa_span){NULL, NULL})
+    (DPA__EVENT_0(clock, flags, class, bit, kind, , lane, name, __VA_ARGS__), \
+     (dpa_span){NULL, NULL, 0, 0})
 
 #endif

@@ -14,8 +14,8 @@
         struct dpa__site header;                                                                    \
         char strings[sizeof(text)];                                                                 \
     } variable __attribute__((section("dpa_sites"))) = {                                            \
-        {DPA__SITE_MAGIC, sizeof(struct dpa__site) + sizeof(text), flags, DPA__FRAME_VERSION, line, \
-         column},                                                                                   \
+        {DPA__SITE_MAGIC, sizeof(struct dpa__site) + sizeof(text), (flags) | DPA__ENCODING_FLAG,    \
+         DPA__FRAME_VERSION, line, column},                                                         \
         text}
 
 /* One of the runtime's own sites, which have no file. */
@@ -32,8 +32,9 @@ extern const uint64_t __stop_dpa_sites[] __attribute__((visibility("hidden")));
 DPA__INLINE uintptr_t dpa__table(void) { return (uintptr_t)__start_dpa_sites; }
 DPA__INLINE size_t dpa__table_length(void) { return (uintptr_t)__stop_dpa_sites - dpa__table(); }
 
-DPA__INLINE size_t dpa__site_id(const void *site) {
-    return ((uintptr_t)site - dpa__table()) >> DPA__SITE_ID_SHIFT;
+/* The offset in the table of the site whose address has bits 6 to 19 of `address`. */
+DPA__INLINE size_t dpa__site_offset(uint64_t address) {
+    return (address - dpa__table()) & (DPA__MAX_TABLE - (1u << DPA__SITE_ID_SHIFT));
 }
 
 /* This is the only place where the device reads the table. The checksum 0 says that it did not. */

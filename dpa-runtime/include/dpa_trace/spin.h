@@ -15,9 +15,10 @@
 /* Before one, it has a byte for the count, the low byte of the lane's events, and a queue's hash.
  * The queue is replaced at each power of two, which finds a round of up to 127 queues. */
 DPA__OUTLINE int dpa__begins_spin(struct dpa__writer *w, uint64_t queue) {
-    uint32_t events = (uint8_t)w->events, hash = (uint32_t)(queue * 0x9e3779b97f4a7c15u >> 50);
+    uint32_t events = (uint8_t)dpa__events(w), hash = (uint32_t)(queue * 0x9e3779b97f4a7c15u >> 50);
     uint32_t count = (uint8_t)(w->misses >> 8) == events ? (uint8_t)w->misses + 1u : 1;
     uint32_t remembered = w->misses >> 16;
+    dpa__touch(w);
     if ((count > 1 && hash == remembered) || count == UINT8_MAX) {
         w->misses = DPA__SPINNING | count;
         return 1;
@@ -46,8 +47,8 @@ DPA__INLINE int dpa__yields_in_spin(dpa_lane *lane) {
  * as one in between. `before` is the lane's word before that event. */
 DPA__INLINE void dpa__keep_counting(dpa_lane *lane, uint32_t before) {
     struct dpa__writer *w = lane->writer;
-    if (before && !(before & DPA__SPINNING) && (uint8_t)(w->events - (before >> 8)) <= 1)
-        w->misses = (before & ~0xff00u) | (uint32_t)(uint8_t)w->events << 8;
+    if (before && !(before & DPA__SPINNING) && (uint8_t)(dpa__events(w) - (before >> 8)) <= 1)
+        w->misses = (before & ~0xff00u) | (uint32_t)(uint8_t)dpa__events(w) << 8;
 }
 
 /* The empty polls of the spin that ends here, or 0 if there was none. */

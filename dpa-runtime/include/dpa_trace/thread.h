@@ -10,8 +10,8 @@
 struct __attribute__((aligned(64))) dpa__thread {
     /* First, so that a pointer to the lane is one to the thread. */
     dpa_lane lane;
-    /* The part of the stack that the activation has used, or 0 between activations. It is one word,
-     * since other threads read it: the low 32 bits of its top, and above them its length. */
+    /* The part of the stack that the activation has used. It is one word, since other threads read it:
+     * the low 32 bits of its top, and above them its length, which is 0 between activations. */
     uint64_t stack;
     /* The function that began the activation, and how many calls are open, that one included. */
     void *entry;
@@ -29,7 +29,7 @@ DPA__INLINE struct dpa__thread *dpa__thread_of(dpa_lane *lane) {
     return (struct dpa__thread *)(void *)lane;
 }
 
-/* Ends the activation, after its exit has been recorded. */
+/* Ends the activation, after its lane has been released. */
 void dpa__leave_thread(dpa_lane *lane);
 
 /* For DPA_TRACE_KERNEL. If the activation is not being recorded into `ring` already, it claims a lane

@@ -2,7 +2,7 @@
 
 use dpa_wire::control::Control;
 use dpa_wire::site::SECTION;
-use dpa_wire::vocabulary::{Effect, Kind};
+use dpa_wire::vocabulary::Kind;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
@@ -50,22 +50,15 @@ fn compiled_out(call: &Call, lane: &Ident, values: &TokenStream) -> TokenStream 
 fn event(call: &Call, lane: &Ident, values: &TokenStream) -> TokenStream {
     let site = descriptor(call, "DPA_SITE", call.form.kind, &call.fields);
     let bit = call.class.bit();
-    let (before, after) = match call.form.definition.effect {
-        Effect::None | Effect::OpenSpan => (quote!(), quote!()),
-        Effect::Enter => (quote!(#lane.__enter(DPA_SITE.address());), quote!()),
-        Effect::Exit => (quote!(), quote!(#lane.__exit();)),
-        Effect::Pause => (quote!(), quote!(#lane.__pause();)),
-        Effect::Resume => (quote!(#lane.__resume();), quote!()),
-        Effect::Flush => (quote!(), quote!(#lane.flush();)),
-        Effect::Fault => (quote!(), quote!(#lane.__fault();)),
-    };
+    let effect = call.form.definition.effect as u8;
     quote! {
         #site
-        #before
         if #lane.__enabled(#bit) {
-            #lane.__event(DPA_SITE.address(), #values);
+            #lane.__before::<#effect>(DPA_SITE.address());
+            #lane.__event::<#effect>(DPA_SITE.address(), #values);
+        } else {
+            #lane.__masked::<#effect>(DPA_SITE.address());
         }
-        #after
     }
 }
 

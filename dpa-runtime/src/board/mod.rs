@@ -100,7 +100,7 @@ impl Thread {
         static FINISHED: AtomicU64 = AtomicU64::new(0);
         // After a fault the kernel's own handle is never used again, so its lane can go.
         if ENABLED && let Some(lane) = current_lane() {
-            lane.__exit();
+            lane.__release();
         }
         if FINISHED.fetch_add(1, Ordering::AcqRel) + 1 == u64::from(self.count()) {
             platform::power_off();

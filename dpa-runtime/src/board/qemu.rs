@@ -98,7 +98,12 @@ pub struct Board;
 unsafe impl Port for Board {
     #[inline]
     fn current_lane() -> Option<NonNull<CurrentLane>> {
-        HARTS.get(hart()).map(|hart| NonNull::from(&hart.lane))
+        let place;
+        // SAFETY: each hart starts by putting the address of its place in this register.
+        unsafe {
+            asm!("csrr {}, mscratch", out(reg) place, options(nomem, nostack));
+            Some(NonNull::new_unchecked(place))
+        }
     }
 
     fn stack() -> Range<usize> {
@@ -147,6 +152,9 @@ fn guard_stack() {
 /// Where each hart starts.
 pub fn main(kernel: fn(&Thread)) -> ! {
     let thread = this_thread();
+    let Some(own) = HARTS.get(hart()) else { park() };
+    // SAFETY: nothing else uses this register.
+    unsafe { asm!("csrw mscratch, {}", in(reg) &raw const own.lane, options(nomem, nostack)) };
     if thread.launch.magic.load(Ordering::Acquire) != launch::MAGIC {
         power_off();
     }

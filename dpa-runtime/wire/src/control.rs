@@ -4,8 +4,8 @@ use bytemuck::{Pod, Zeroable};
 
 use crate::vocabulary::Class;
 
-/// The class mask in the low 32 bits, the flags in the next 8, and in the last 24 how often
-/// [`Self::FREEZE`] has been switched on. One word, so that no copy can tear it.
+/// The class mask in the low 32 bits, the flags in the next 8, and in the last 24 a number that
+/// grows whenever [`Self::FREEZE`] is switched on. One word, so that no copy can tear it.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
 pub struct Control(pub u64);
@@ -22,6 +22,10 @@ impl Control {
     pub const TRACE: u32 = u32::MAX;
     /// The mask of CRIT mode.
     pub const CRIT: u32 = Class::FAULT.bit() | Class::KERNEL.bit() | Class::SYNC.bit();
+
+    /// The word that a ring starts from. A control word is then never 0, and so never equals the copy
+    /// that a lane has before its first claim.
+    pub const FIRST: Self = Self(1 << 40);
 
     /// Packs a control word.
     #[inline]

@@ -10,8 +10,10 @@
 compile_error!("dpa-trace supports 64-bit little-endian machines only");
 
 pub mod control;
+pub mod frame;
 pub mod launch;
 pub mod ring;
 pub mod site;
 pub mod structure;
+pub mod v1;
 pub mod vocabulary;

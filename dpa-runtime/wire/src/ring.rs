@@ -9,7 +9,7 @@ use bytemuck::{Pod, Zeroable};
 use crate::structure::structure;
 
 /// The version of the layout in this module. Frames and captures have versions of their own.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 /// The unit of write-back, and the alignment of a ring.
 pub const LINE: usize = 64;
 /// The first eight bytes of a ring.
@@ -70,7 +70,9 @@ impl Header {
 structure! {
     /// Written once, by the first device thread to attach: what only the device knows.
     pub struct Startup {
-        /// Becomes 1 after the rest of the line has been written back.
+        /// Set after the rest of the line has been written back. Its low byte is 2 for the compact
+        /// encoding and 3 for the fast one. Bits 32 to 47 hold the number of lanes, and bits 48 to
+        /// 63 the bits that a lane's number can have.
         pub ready: u64,
         /// Where the site table was loaded.
         pub table_address: u64,
@@ -82,9 +84,18 @@ structure! {
         pub timer: u64,
         /// The measured rate of the cycle counters, or 0 where the header's rate holds.
         pub cycle_hz: u64,
-        /// Zero.
-        pub reserved: [u64; 2],
+        /// The ring's address. A thread that finds this value need not check the header again.
+        pub attached: u64,
+        /// The address of the first lane's working state.
+        pub writers: u64,
     }
+}
+
+impl Startup {
+    /// The offset of the `u16` in `ready` that holds the number of lanes.
+    pub const LANES: usize = 4;
+    /// The offset of the one that holds the bits of a lane's number.
+    pub const LANE_BITS: usize = 6;
 }
 
 structure! {
@@ -104,8 +115,8 @@ structure! {
 }
 
 structure! {
-    /// Owner-only, and all that a live reader polls. It changes only when the lane publishes, so
-    /// polling never contends with recording.
+    /// Owner-only, and all that a live reader polls. Recording an ordinary event does not touch it,
+    /// so polling seldom contends with recording.
     pub struct Status {
         /// How far the lane's chunks may be read.
         pub position: Position,
@@ -115,8 +126,14 @@ structure! {
         pub dropped: u64,
         /// Faults, whether or not their events were recorded.
         pub faults: u64,
-        /// Zero.
-        pub reserved: [u64; 4],
+        /// For the writer: what to add to its cursor to get a position.
+        pub origin: u64,
+        /// For the writer: the address of the lane's claim word.
+        pub claim: u64,
+        /// For the writer: the address of the lane's first slot.
+        pub slots: u64,
+        /// For the writer of the compact encoding: the timer at the last anchor.
+        pub timer: u64,
     }
 }
 
@@ -126,44 +143,41 @@ structure! {
     pub struct Writer {
         /// Where the next frame goes. Stored last, so that whole frames lie before it.
         pub cursor: u64,
-        /// A cursor below this has room for a small frame before `end`. It is 0 to send the next
-        /// event down the slow path.
+        /// `open_limit`, or 0 if an anchor must precede the next event.
         pub limit: u64,
-        /// The cycle counter at the last frame.
+        /// The running sum that the next seal checks. In the compact encoding, only the upper half
+        /// is that sum, and the lower half counts the chunk's events.
+        pub tally: u64,
+        /// With the cursor and the tally, this gives the events emitted, lost ones too.
+        pub count: u64,
+        /// In the compact encoding, the cycle counter at the last frame.
         pub cycles: u64,
-        /// Events emitted, lost ones too.
-        pub events: u64,
-        /// The control word's class mask.
-        pub mask: u32,
-        /// Open spans.
-        pub depth: u32,
-        /// The current chunk, or 0 before the first.
-        pub chunk: u64,
-        /// Where frames must end to leave room for a closing anchor; 0 when the chunk takes no more.
-        pub end: u64,
-        /// The cursor after the last anchor.
-        pub anchored: u64,
+        /// Spans begun.
+        pub begun: u32,
+        /// Spans ended, also by the end of their activation.
+        pub ended: u32,
+        /// For each class, 1 if it is recorded and -1 if it is masked; 0 in a disarmed handle's
+        /// stand-in. Testing a byte takes an instruction less than testing a bit.
+        pub classes: [i8; 15],
+        /// What the slow path must know: [`Writer::CONTEXT_DUE`] and the like.
+        pub due: u8,
         /// The ring; 0 in a disarmed handle's stand-in.
         pub ring: u64,
-        /// The lane's first slot.
-        pub slots: u64,
-        /// The current chunk's sequence.
-        pub sequence: u64,
-        /// The timer in the current chunk's header.
-        pub timer: u64,
         /// The lane's [`Status`].
         pub status: u64,
-        /// The lane's claim word.
-        pub claim: u64,
+        /// The control word as it was last read, or 0 before that.
+        pub control: u64,
+        /// The current chunk, or 0 before the first.
+        pub chunk: u64,
+        /// A cursor below this has room for a small frame. It is 0 while the slow path has work.
+        pub open_limit: u64,
+        /// The cycle counter at the last anchor.
+        pub anchored: u64,
         /// The thread that holds the lane, or held it last.
         pub thread: u32,
-        /// The site that entered the kernel, or [`NO_KERNEL`].
-        pub kernel: u16,
-        /// The control word's flags.
-        pub flags: u8,
-        /// What the slow path owes: [`Writer::ANCHOR_DUE`] and the like.
-        pub due: u8,
-        /// For the C wrappers: the empty polls in a row. A claim clears this and the next two.
+        /// The low half of the address of the site that entered the kernel, or 0.
+        pub kernel: u32,
+        /// For the C wrappers: the empty polls in a row. A release clears this and the next two.
         pub misses: u32,
         /// For C's function tracing: the recorded calls that have not returned.
         pub calls: u16,
@@ -173,20 +187,19 @@ structure! {
 }
 
 impl Writer {
-    /// An anchor must precede the next event.
-    pub const ANCHOR_DUE: u8 = 1;
     /// A context frame must precede the next event.
-    pub const CONTEXT_DUE: u8 = 2;
+    pub const CONTEXT_DUE: u8 = 1;
+    /// The current chunk, if there is one, takes no more frames.
+    pub const CLOSED: u8 = 2;
     /// The lane is full or frozen, and drops events.
     pub const STOPPED: u8 = 4;
-    /// `kernel` has ended. It stays named so that entering it again needs no context frame.
-    pub const KERNEL_LEFT: u8 = 8;
     /// The next event is a panic or trap, for which a stopped lane opens one more chunk.
-    pub const CRASHING: u8 = 16;
+    pub const CRASHING: u8 = 8;
+    /// The lane's holder has recorded nothing.
+    pub const SILENT: u8 = 16;
+    /// The lane's holder has stored nothing at all, so it can release the lane without a write-back.
+    pub const UNTOUCHED: u8 = 128;
 }
-
-/// Stands for "no kernel was entered" where a site id is expected.
-pub const NO_KERNEL: u16 = u16::MAX;
 
 structure! {
     /// The start of a chunk: an anchor and the context needed to read the chunk alone.
@@ -199,22 +212,41 @@ structure! {
         pub cycles: u64,
         /// The timer.
         pub timer: u64,
-        /// The cycles within which the timer was read.
-        pub window: u32,
-        /// Bytes in use, this header included; written when the lane leaves the chunk.
-        pub used: u32,
+        /// The cycles within which the timer was read, written as in an anchor.
+        pub window: u16,
+        /// The bytes of frames after this header; written when the lane leaves the chunk.
+        pub length: u16,
+        /// A checksum of the other fields, without `length`.
+        pub check: u32,
         /// The thread that holds the lane.
         pub thread: u32,
+        /// The low half of the address of the site that entered the kernel, or 0.
+        pub kernel: u32,
         /// The class mask.
         pub mask: u32,
-        /// The number of open spans.
-        pub depth: u32,
-        /// The site that entered the kernel, or 0xffff.
-        pub kernel: u16,
-        /// The flags of the control word.
-        pub flags: u8,
-        /// Zero.
-        pub reserved: u8,
+        /// The flags of the control word in the low byte, and above them the number of open spans,
+        /// which is signed.
+        pub flags_and_depth: u32,
+    }
+}
+
+impl ChunkHeader {
+    /// The multiplier of [`Self::checksum`].
+    pub const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+
+    /// The right value of `check`.
+    #[inline(always)]
+    pub fn checksum(&self) -> u32 {
+        let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        let (place, state) =
+            (pair(self.thread, self.kernel), pair(self.mask, self.flags_and_depth));
+        let words =
+            [self.sequence, self.events, self.cycles, self.timer, self.window.into(), place, state];
+        // From 1, so that a header of zeros is wrong.
+        let sum = words
+            .into_iter()
+            .fold(1_u64, |sum, word| sum.wrapping_add(word).wrapping_mul(Self::MULTIPLIER));
+        (sum >> 32) as u32
     }
 }
 

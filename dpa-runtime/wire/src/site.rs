@@ -6,7 +6,7 @@
 use crate::structure::structure;
 
 /// The version of the frames that this runtime writes, and of the descriptors that describe them.
-pub const FRAME_VERSION: u8 = 1;
+pub const FRAME_VERSION: u8 = 2;
 /// The read-only section that holds the descriptors.
 pub const SECTION: &str = "dpa_sites";
 /// The first four bytes of a descriptor.
@@ -15,8 +15,10 @@ pub const MAGIC: u32 = u32::from_le_bytes(*b"SITE");
 pub const ID_SHIFT: u32 = 6;
 /// The alignment of a descriptor.
 pub const ALIGN: usize = 1 << ID_SHIFT;
-/// The longest table whose ids fit a two-byte varint.
+/// The longest table. A frame tells sites apart by the low 20 bits of their addresses.
 pub const MAX_TABLE: usize = ALIGN << 14;
+/// Stands for "no kernel was entered" where a site id is expected.
+pub const NO_KERNEL: u16 = u16::MAX;
 /// Separates the tokens of an enum hint or a schema.
 pub const SEPARATOR: &str = "\t";
 
@@ -38,13 +40,15 @@ structure! {
     }
 }
 
-/// The site's frames are no events. A reader that does not know the kind passes over them.
+/// The site records no events. A reader that does not know the kind passes over its frames.
 pub const BOOKKEEPING: u8 = 1;
 /// The site's posts are numbered for each connection of their queue, and not for the whole queue.
 pub const COUNTS_EACH_CONNECTION: u8 = 2;
 /// The site's posts carry the number that DPA Verbs returned. A completion has that number in its
 /// work-queue counter, also for a receive.
 pub const NUMBERED_BY_VERBS: u8 = 4;
+/// The site's frames are in the fast encoding. Either all of an image's sites have this flag, or none.
+pub const FAST: u8 = 8;
 
 /// A hash of the table's whole little-endian words: cheap on a device, and enough to catch a
 /// wrong file. The image hash is the real identity.

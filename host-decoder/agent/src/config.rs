@@ -84,7 +84,8 @@ impl Config<'_> {
         Ok((address, ring))
     }
 
-    /// Names the image in `ring`, and keeps it in the store. Gives the file that holds it.
+    /// Gives `ring` the image's identity and version, and keeps the image in the store. Returns the
+    /// file that holds the image.
     ///
     /// Of several images, only the device knows which runs. If the landmark does not settle that, the
     /// ring names none, and a reader goes by the site table.
@@ -109,6 +110,7 @@ impl Config<'_> {
                 format!("{} does not hold the image that runs", images[0].path().display());
             return Err(Error::new(ErrorKind::Image, problem));
         };
+        ring.version = first.frame_version().ring_version();
         let mut application = Application::default();
         application.sdk = self.sdk.map(str::to_owned);
         application.compiler = first.compiler();

@@ -46,7 +46,9 @@ pub fn record(script: DeviceScript) -> Vec<u8> {
         source.redaction = redaction.clone();
         // The ring names the program as it was built, and the trace is decoded with a changed copy.
         (source.boot.image_hash, source.boot.elf_sha256) = (Some(IMAGE.hash()), None);
-        source.boot.site_table = None;
+        if let Some(table) = &mut source.boot.site_table {
+            table.checksum = 0;
+        }
         Ok(())
     });
 

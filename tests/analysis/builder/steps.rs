@@ -54,9 +54,9 @@ impl Threads {
             ("channel_receive", _) => spans.push(channel_receive!(lane, step.object())),
             ("span_end", _) => drop(spans.pop().expect("no span is open")),
             // Dropping the lane would do the same.
-            ("release", _) => lane.__exit(),
+            ("release", _) => lane.__release(),
             ("trap", _) => {
-                lane.__exit();
+                lane.__release();
                 // SAFETY: the rig has formatted this memory, and never frees it.
                 let ring = unsafe { Ring::attach(rig.memory.start) };
                 record_trap(ring, thread_on(number), 5, 0x10, 0x18, 0);

@@ -20,10 +20,13 @@ unsafe extern "C" {
     safe fn automatic_other_kernel(value: u64);
 }
 
+type Kernel = extern "C" fn(u64);
+
 pub const SCENARIOS: &[Scenario] = scenarios![
     a_kernel_finds_the_ring_that_another_unit_was_given,
     a_stack_can_be_reused_on_another_unit,
     a_slot_keeps_its_thread_number,
+    a_slot_can_change_hands_while_a_handler_retakes_it,
     a_kernel_without_hooks_ignores_an_ended_activation,
 ];
 
@@ -53,23 +56,34 @@ fn a_stack_can_be_reused_on_another_unit(stage: &Stage) -> Result<(), Violation>
 }
 
 /// A slot gets its number from one thread while another thread is about to take that slot.
-fn a_slot_keeps_its_thread_number(stage: &Stage) -> Result<(), Violation> {
+fn overtake(stage: &Stage, kernels: [Kernel; 2]) -> Result<(), Violation> {
     attach(stage);
     // A thread with a rank makes the slot, and leaves it without a number.
-    automatic_set_launched_threads(2);
-    automatic_kernel(1);
-    automatic_set_launched_threads(1);
-    on_unit(1);
-    let overtake = || {
-        on_unit(0);
-        automatic_kernel(2);
+    for (kernel, launched) in kernels.into_iter().zip([2, 1]) {
         on_unit(1);
-    };
-    interrupt(|| automatic_kernel(3), overtake);
+        automatic_set_launched_threads(launched);
+        let meanwhile = move || {
+            if launched == 1 {
+                on_unit(0);
+                automatic_kernel(2);
+                on_unit(1);
+            }
+        };
+        interrupt(|| kernel(1), meanwhile);
+    }
     let decoded = stage.read()?;
     let mut threads: Vec<_> = decoded.named("data").map(|event| number(&event["thread"])).collect();
     threads.sort_unstable();
     expect("the events' threads", &threads[..], &[0, 256, 256])
+}
+
+fn a_slot_keeps_its_thread_number(stage: &Stage) -> Result<(), Violation> {
+    overtake(stage, [automatic_kernel, automatic_other_kernel])
+}
+
+/// The same kernel starts in the same frame again, so it goes straight to its last slot.
+fn a_slot_can_change_hands_while_a_handler_retakes_it(stage: &Stage) -> Result<(), Violation> {
+    overtake(stage, [automatic_kernel; 2])
 }
 
 /// Unit 1 has cached the first activation's slot, and must not end that activation a second time.

@@ -3,6 +3,7 @@
 use dpa_trace::device::Classes;
 
 use super::Scenario;
+use super::lane::CLane;
 use super::port::interrupt;
 use super::stage::{Stage, Violation, expect, on_unit};
 use crate::random_run::TestLane;
@@ -12,12 +13,19 @@ unsafe extern "C" {
     fn explicit_next_ordinal(queue: u64) -> u64;
 }
 
+/// A chunk has room for two events with this filler, and not for three.
+const FILLER: [u8; 54] = [0xff; 54];
+
 pub const SCENARIOS: &[Scenario] = scenarios![
     a_wait_publishes_all_earlier_events,
     the_first_thread_need_not_publish,
     a_ring_without_a_host_gets_a_boot_id,
     a_lane_can_change_hands_during_a_claim,
+    a_thread_can_have_its_lane_again_on_another_unit,
+    a_lane_publishes_each_chunk_that_it_leaves,
     a_wait_picks_up_new_settings,
+    a_flush_picks_up_new_settings,
+    a_fault_picks_up_new_settings,
     a_fault_freezes_another_lane_at_its_next_chunk,
     a_queue_keeps_its_count_on_another_unit,
 ];
@@ -58,19 +66,51 @@ fn a_lane_can_change_hands_during_a_claim(stage: &Stage) -> Result<(), Violation
     stage.expect_values(&[1, 2, 3])
 }
 
-fn a_wait_picks_up_new_settings(stage: &Stage) -> Result<(), Violation> {
+/// From its third claim on, the thread finds in its own cache that nothing has changed.
+fn a_thread_can_have_its_lane_again_on_another_unit(stage: &Stage) -> Result<(), Violation> {
+    for value in 0..6 {
+        on_unit(value as usize % 2);
+        stage.claim(0)?.exit(value);
+    }
+    stage.expect_values(&[0, 1, 2, 3, 4, 5])
+}
+
+fn a_lane_publishes_each_chunk_that_it_leaves(stage: &Stage) -> Result<(), Violation> {
     let mut lane = stage.claim(0)?;
+    for value in 1..=3 {
+        lane.data(value, &FILLER);
+    }
+    stage.expect_values(&[1, 2])
+}
+
+/// Masks the class of `data`, which the lane must find out in `publish`.
+fn picks_up_new_settings(
+    stage: &Stage,
+    publish: fn(&mut CLane),
+    expected: &[u64],
+) -> Result<(), Violation> {
+    let mut lane = stage.claim(0)?;
+    lane.data(0, &[]);
     stage.set(|settings| settings.classes = Classes::CRIT);
-    lane.wait(1);
-    // The class of this event is now masked.
+    publish(&mut lane);
     lane.data(2, &[]);
     lane.exit(3);
-    stage.expect_values(&[1, 3])
+    stage.expect_values(expected)
+}
+
+fn a_wait_picks_up_new_settings(stage: &Stage) -> Result<(), Violation> {
+    picks_up_new_settings(stage, |lane| lane.wait(1), &[0, 1, 3])
+}
+
+fn a_flush_picks_up_new_settings(stage: &Stage) -> Result<(), Violation> {
+    picks_up_new_settings(stage, CLane::flush, &[0, 3])
+}
+
+fn a_fault_picks_up_new_settings(stage: &Stage) -> Result<(), Violation> {
+    picks_up_new_settings(stage, |lane| lane.error(1), &[0, 1, 3])
 }
 
 fn a_fault_freezes_another_lane_at_its_next_chunk(stage: &Stage) -> Result<(), Violation> {
-    // A chunk has room for two events with this filler, so the lane must stop after the value 3.
-    const FILLER: [u8; 64] = [0xff; 64];
     stage.set(|settings| settings.freeze_on_fault = true);
     let mut bystander = stage.claim(0)?;
     bystander.data(1, &FILLER);

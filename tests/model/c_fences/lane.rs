@@ -18,10 +18,15 @@ unsafe extern "C" {
     fn explicit_data(lane: &mut CLane, value: u64, filler: *const u8, length: usize);
     safe fn explicit_wait(lane: &mut CLane, value: u64);
     safe fn explicit_exit(lane: &mut CLane, value: u64);
+    safe fn explicit_flush(lane: &mut CLane);
     safe fn explicit_error(lane: &mut CLane, value: u64);
 }
 
 impl CLane {
+    pub fn flush(&mut self) {
+        explicit_flush(self);
+    }
+
     /// Records the event `error`, which is a fault.
     pub fn error(&mut self, value: u64) {
         explicit_error(self, value);

@@ -67,13 +67,12 @@ fn the_scenarios_pass_and_reach_every_fence() {
 
 #[test]
 fn a_scenario_fails_without_any_one_fence() {
-    for site in sources::fence_sites() {
+    let mut needless = sources::fence_sites();
+    needless.retain(|&site| {
         let violation = SEEDS.into_iter().find_map(|seed| {
             Scenario::all().find_map(|scenario| scenario.run(seed, Some(site)).err())
         });
-        let Some(violation) = violation else {
-            panic!("no scenario fails without the fence at {site}: add one that does");
-        };
-        println!("without {site}: {violation}");
-    }
+        violation.inspect(|violation| println!("without {site}: {violation}")).is_none()
+    });
+    assert_eq!(needless, [], "no scenario fails without these fences: add one that does");
 }

@@ -17,7 +17,13 @@ pub fn internal_header() -> String {
         let (name, bit) = (class.name(), class.bit().trailing_zeros());
         body += &format!("#define {} {name:?}, {bit}, DPA__{compiled}\n", class_macro(class));
     }
+    body += &format!("#define DPA__KERNEL_BIT {}\n", Class::KERNEL.bit().trailing_zeros());
     body += &format!("#define DPA__FIRST_USER_BIT {}\n", Class::USER.bit().trailing_zeros());
+    body += "\n/* What the lane does around an event. `Effect` in dpa-wire describes each. */\nenum {\n";
+    body.extend(
+        Effect::ALL.map(|effect| format!("    {} = {},\n", effect_constant(effect), effect as u8)),
+    );
+    body += "};\n";
     let all_fields =
         Kind::ALL.iter().flat_map(|kind| kind.definition().fields).chain(&PRINTF_FIELDS);
     for (enumeration, hint) in enumerations(all_fields) {
@@ -28,7 +34,7 @@ pub fn internal_header() -> String {
     body += "\n/* The descriptors' text for the fields of the sites that the runtime records itself. */\n";
     for &kind in Kind::ALL {
         let definition = kind.definition();
-        let is_own = matches!(definition.recorder, Recorder::Runtime | Recorder::Bookkeeping);
+        let is_own = matches!(definition.recorder, Recorder::Runtime);
         // C has no defmt, and the end of a span has no fields.
         if is_own && ![Kind::Log, Kind::SpanEnd].contains(&kind) {
             body += &description(kind.name(), definition.fields);
@@ -94,6 +100,10 @@ fn class_macro(class: Class) -> String {
     format!("DPA__CLASS_{}", class.name().to_uppercase())
 }
 
+fn effect_constant(effect: Effect) -> String {
+    format!("DPA__EFFECT_{effect:?}").to_uppercase()
+}
+
 fn hint_macro(enumeration: Enumeration) -> String {
     format!("DPA__{}_NAMES", enumeration.name.to_uppercase())
 }
@@ -155,7 +165,7 @@ fn usage(kind: Kind, fields: &[OwnField], description: &str) -> String {
     let effect = match kind.definition().effect {
         Effect::OpenSpan => " It gives a dpa_span, for dpa_span_end.",
         Effect::Exit | Effect::Pause | Effect::Flush | Effect::Fault => " The lane publishes.",
-        Effect::None | Effect::Enter | Effect::Resume => "",
+        Effect::None | Effect::CloseSpan | Effect::Enter | Effect::Resume => "",
     };
     c_text::comment(&format!("({}): {}{effect}", arguments.join(", "), description.trim()), "")
 }
@@ -167,14 +177,8 @@ fn form(kind: Kind) -> String {
         class => ("clock, site_flags", format!("clock, site_flags, {}", class_macro(class))),
     };
     let (recorder, effects) = match definition.effect {
-        Effect::OpenSpan => ("SPAN", ""),
-        Effect::None => ("EVENT", "dpa__nothing, dpa__nothing, "),
-        Effect::Enter => ("EVENT", "dpa__entering, dpa__nothing, "),
-        Effect::Resume => ("EVENT", "dpa__resuming, dpa__nothing, "),
-        Effect::Exit => ("EVENT", "dpa__nothing, dpa__exiting, "),
-        Effect::Pause => ("EVENT", "dpa__nothing, dpa__pausing, "),
-        Effect::Flush => ("EVENT", "dpa__nothing, dpa__flushing, "),
-        Effect::Fault => ("EVENT", "dpa__nothing, dpa__faulting, "),
+        Effect::OpenSpan => ("SPAN", String::new()),
+        effect => ("EVENT", effect_constant(effect) + ", "),
     };
     let name = match definition.name {
         Name::Given => "name".to_owned(),

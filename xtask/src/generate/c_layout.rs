@@ -1,6 +1,7 @@
 //! `layout.h`: the ring's constants and structures.
 
 use dpa_wire::control::Control;
+use dpa_wire::frame::{self, Encoding, compact, fast};
 use dpa_wire::ring::{self, Geometry, Writer};
 use dpa_wire::site;
 use dpa_wire::structure::{Member, Structure};
@@ -34,14 +35,14 @@ pub fn header() -> String {
         MAX_CHUNK_SIZE = Geometry::MAX_CHUNK_SIZE,
         MAX_RING_BYTES = Geometry::MAX_BYTES,
         USED_BITS = ring::Position::USED_BITS,
-        NO_KERNEL = ring::NO_KERNEL,
         STOP = Control::STOP,
         EAGER = Control::EAGER,
         FREEZE = Control::FREEZE,
-        ANCHOR_DUE = Writer::ANCHOR_DUE,
         CONTEXT_DUE = Writer::CONTEXT_DUE,
         STOPPED = Writer::STOPPED,
-        KERNEL_LEFT = Writer::KERNEL_LEFT,
+        CLOSED = Writer::CLOSED,
+        SILENT = Writer::SILENT,
+        UNTOUCHED = Writer::UNTOUCHED,
         CRASHING = Writer::CRASHING,
         SITE_MAGIC = site::MAGIC,
         SITE_ID_SHIFT = site::ID_SHIFT,
@@ -49,9 +50,35 @@ pub fn header() -> String {
         BOOKKEEPING = site::BOOKKEEPING,
         COUNTS_EACH_CONNECTION = site::COUNTS_EACH_CONNECTION,
         NUMBERED_BY_VERBS = site::NUMBERED_BY_VERBS,
+        LANES_IN_READY = ring::Startup::LANES,
+        LANE_BITS_IN_READY = ring::Startup::LANE_BITS,
+        HEADER_MULTIPLIER = ring::ChunkHeader::MULTIPLIER,
+        ANCHOR_TAG = frame::ANCHOR,
+        CONTEXT_TAG = frame::CONTEXT,
+        DROPPED_TAG = frame::DROPPED,
+        SEAL_TAG = frame::SEAL,
+        RECENT = frame::RECENT,
+        WINDOW_BITS = frame::WINDOW_BITS,
+        EXACT_WINDOW = frame::EXACT_WINDOW,
+        WINDOW_SHIFT = frame::WINDOW_SHIFT,
+        UNKNOWN_WINDOW = frame::UNKNOWN_WINDOW,
+    };
+    let of_fast = constants! {
+        ENCODING_FLAG = site::FAST,
+        TAG_BITS = fast::TAG_BITS,
+        CYCLES_SHIFT = fast::CYCLES_SHIFT,
+        COUNT_SHIFT = fast::COUNT_SHIFT,
+    };
+    let of_compact = constants! {
+        ENCODING_FLAG = 0,
+        ID_SHIFT = compact::ID_SHIFT,
+        LONG_DELTA = compact::LONG_DELTA,
+        SUM_MULTIPLIER = compact::MULTIPLIER,
     };
     let mut body = "#include <stddef.h>\n#include <stdint.h>\n\n".to_owned();
-    body.extend(constants.map(|(name, value)| format!("#define DPA__{name} {value:#x}u\n")));
+    body += &defines(&constants);
+    body += &format!("\n#ifdef DPA_TRACE_FAST\n{}{}", sizes(Encoding::Fast), defines(&of_fast));
+    body += &format!("#else\n{}{}#endif\n", sizes(Encoding::Compact), defines(&of_compact));
     body += "\n_Static_assert(sizeof(void *) == 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,\n";
     body += "               \"dpa-trace supports 64-bit little-endian machines only\");\n";
     body.extend(STRUCTURES.map(|(name, layout)| structure(name, layout)));
@@ -74,6 +101,23 @@ _Static_assert(offsetof(struct dpa__ring, control) == {} &&
     c_text::header("layout.h", "The layout of the ring and of a site.", "the crate dpa-wire", &body)
 }
 
+fn defines(constants: &[(&str, u64)]) -> String {
+    constants.iter().map(|(name, value)| format!("#define DPA__{name} {value:#x}u\n")).collect()
+}
+
+fn sizes(encoding: Encoding) -> String {
+    defines(&constants! {
+        ENCODING = encoding,
+        HEAD = encoding.head(),
+        ANCHOR_FRAME = encoding.anchor(),
+        SEAL_FRAME = encoding.seal(),
+        SMALL_FRAME = encoding.small_frame(),
+        CONTEXT_FRAME = encoding.context(),
+        RESERVED = encoding.reserved(),
+        OVERHEAD = encoding.overhead(),
+    })
+}
+
 fn structure(name: &str, layout: Structure) -> String {
     let member = |member: &Member| {
         c_text::comment(member.description, "    ") + &format!("    {};\n", declaration(member))
@@ -94,6 +138,7 @@ fn declaration(member: &Member) -> String {
         ("ring" | "status", ..) => format!("struct dpa__{name} *{name}"),
         ("claim", ..) => "uint64_t *claim".to_owned(),
         (_, "Position", _) => format!("uint64_t {name}"),
+        (.., Some(("i8", length))) => format!("int8_t {name}[{length}]"),
         (.., Some((item, length))) => format!("uint{}_t {name}[{length}]", &item[1..]),
         (_, unsigned, None) => format!("uint{}_t {name}", &unsigned[1..]),
     }

@@ -29,24 +29,44 @@ pub enum Name {
 }
 
 /// What the lane must do around an event, whether or not the event's class is masked.
+///
+/// The slow path carries out those up to [`Self::Exit`] itself, and is told them in three bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Effect {
     /// Nothing.
     None,
-    /// The event begins a span, so the lane's depth grows if the event is recorded.
+    /// The event begins a span, so the lane's depth grows unless the event is masked.
     OpenSpan,
-    /// Before the event, the lane notes the kernel and asks for an anchor.
-    Enter,
-    /// After the event, the lane publishes and is released.
-    Exit,
+    /// The event ends a span.
+    CloseSpan,
     /// After the event, the lane publishes and asks for an anchor, since the thread may move.
     Pause,
-    /// Before the event, the lane asks for an anchor.
+    /// After the event, the lane publishes and is released.
+    Exit,
+    /// Before the event, the lane notes the kernel and writes an anchor.
+    Enter,
+    /// Before the event, the lane writes an anchor.
     Resume,
     /// After the event, the lane publishes.
     Flush,
     /// After the event, the lane counts a fault, freezes the ring if asked to, and publishes.
     Fault,
+}
+
+impl Effect {
+    /// Every effect, at the index of its number.
+    pub const ALL: [Self; 9] = [
+        Self::None,
+        Self::OpenSpan,
+        Self::CloseSpan,
+        Self::Pause,
+        Self::Exit,
+        Self::Enter,
+        Self::Resume,
+        Self::Flush,
+        Self::Fault,
+    ];
 }
 
 /// Who records a kind of event.

@@ -18,9 +18,9 @@ kinds! {
     /// The begin of a span.
     SpanBegin = "span_begin" {}
         USER, Given, OpenSpan, Macro(r#""stage", peer: u32"#);
-    /// The end of the latest open span whose site has the same name, file, line and column.
+    /// The end of a span. Its frame also says which begin it belongs to.
     SpanEnd = "span_end" {}
-        USER, Given, None, Runtime;
+        USER, Given, CloseSpan, Runtime;
     /// A counter's new value.
     Counter = "counter" { value: I64 }
         USER, Given, None, Macro(r#""depth", value"#);

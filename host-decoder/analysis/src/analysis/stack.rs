@@ -189,8 +189,11 @@ impl<T> Stack<T> {
             Some(Kind::PollEnd) => open.topic == Topic::Poll,
             _ => is_span(open.topic) && open.place == site.place,
         };
-        let own = self.open.iter().rposition(is_own);
-        let own = own.filter(|&at| pairing.duration_ns() == Some(time_ns - self.open[at].time_ns));
+        // Several spans of one site may be open, and the decoder knows which of them ends here.
+        let began_ns = pairing.duration_ns().map(|duration| time_ns - duration);
+        let own = began_ns.and_then(|began_ns| {
+            self.open.iter().rposition(|open| open.time_ns == began_ns && is_own(open))
+        });
         if site.known_kind == Some(Kind::KernelExit) {
             for at in (0..self.open.len()).rev() {
                 close(self.remove(

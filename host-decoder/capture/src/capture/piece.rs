@@ -10,9 +10,12 @@ struct Header {
     length: u32,
 }
 
+/// The bit of a header's `start` that marks an unpublished piece.
+const UNPUBLISHED: u32 = 1 << 31;
+
 /// Bytes of one chunk that end with a whole frame. A chunk that was published several times while
 /// being read comes in several pieces.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Piece<'a> {
     /// The chunk's sequence number.
     pub sequence: u64,
@@ -20,6 +23,8 @@ pub struct Piece<'a> {
     pub start: u32,
     /// The bytes.
     pub bytes: &'a [u8],
+    /// Whether the lane had not yet published the bytes, so that they need not end with a seal.
+    pub is_unpublished: bool,
 }
 
 impl<'a> Piece<'a> {
@@ -31,7 +36,7 @@ impl<'a> Piece<'a> {
             (self.start - before.len() as u32, (before.len() + self.bytes.len()) as u32);
         payload.extend_from_slice(bytemuck::bytes_of(&Header {
             sequence: self.sequence,
-            start,
+            start: if self.is_unpublished { start | UNPUBLISHED } else { start },
             length,
         }));
         payload.extend_from_slice(before);
@@ -43,7 +48,8 @@ impl<'a> Piece<'a> {
         let (header, rest) = payload.split_at_checked(size_of::<Header>())?;
         let Header { sequence, start, length } = bytemuck::pod_read_unaligned(header);
         let (bytes, rest) = rest.split_at_checked(length as usize)?;
-        Some((Self { sequence, start, bytes }, rest))
+        let (start, is_unpublished) = (start & !UNPUBLISHED, start & UNPUBLISHED != 0);
+        Some((Self { sequence, start, bytes, is_unpublished }, rest))
     }
 }
 
@@ -67,6 +73,6 @@ impl Hole {
 
     /// The empty piece that stands for it.
     pub fn piece<'a>(self) -> Piece<'a> {
-        Piece { sequence: u64::MAX, start: self as u32, bytes: &[] }
+        Piece { sequence: u64::MAX, start: self as u32, bytes: &[], is_unpublished: false }
     }
 }

@@ -93,6 +93,8 @@ pub struct Capture {
     unframed: Vec<Range<u64>>,
     /// Those, and all that lanes have found in their blocks, on any thread.
     damage: Mutex<Vec<Range<u64>>>,
+    /// Of those, the ones in intact blocks: the bytes were already wrong in the ring.
+    ring_damage: Mutex<Vec<Range<u64>>>,
 }
 
 impl Capture {
@@ -148,6 +150,7 @@ impl Capture {
             recordings,
             unframed: Vec::new(),
             damage: Mutex::default(),
+            ring_damage: Mutex::default(),
         };
         if !header.is_intact() {
             capture.note_damage(0..FILE_HEADER);
@@ -190,11 +193,7 @@ impl Capture {
 
     /// The byte ranges found damaged so far, in order. Chunks are checked as they are decoded.
     pub fn damage(&self) -> Vec<Range<u64>> {
-        self.lock_damage().clone()
-    }
-
-    fn lock_damage(&self) -> MutexGuard<'_, Vec<Range<u64>>> {
-        self.damage.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.damage).clone()
     }
 
     /// Gives `None` for a payload that does not parse.
@@ -336,14 +335,33 @@ impl Capture {
         self.unframed.get(first).is_some_and(|damage| damage.start < between.end)
     }
 
-    /// Adds a range, joining it with those that it touches.
+    /// Notes bytes of the file that are damaged.
     pub fn note_damage(&self, range: Range<u64>) {
-        let mut damage = self.lock_damage();
-        let first = damage.partition_point(|other| other.end < range.start);
-        let past = damage.partition_point(|other| other.start <= range.end);
-        let joined = damage[first..past]
-            .iter()
-            .fold(range, |all, other| all.start.min(other.start)..all.end.max(other.end));
-        damage.splice(first..past, [joined]);
+        add_range(&mut lock(&self.damage), range);
     }
+
+    /// Notes bytes of an intact block that are no valid frames.
+    pub fn note_ring_damage(&self, range: Range<u64>) {
+        add_range(&mut lock(&self.ring_damage), range.clone());
+        self.note_damage(range);
+    }
+
+    /// Those of the [damaged ranges](Self::damage) that were already wrong in the ring.
+    pub fn ring_damage(&self) -> Vec<Range<u64>> {
+        lock(&self.ring_damage).clone()
+    }
+}
+
+fn lock(ranges: &Mutex<Vec<Range<u64>>>) -> MutexGuard<'_, Vec<Range<u64>>> {
+    ranges.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Adds a range to a sorted list, joining it with those that it touches.
+fn add_range(ranges: &mut Vec<Range<u64>>, range: Range<u64>) {
+    let first = ranges.partition_point(|other| other.end < range.start);
+    let past = ranges.partition_point(|other| other.start <= range.end);
+    let joined = ranges[first..past]
+        .iter()
+        .fold(range, |all, other| all.start.min(other.start)..all.end.max(other.end));
+    ranges.splice(first..past, [joined]);
 }

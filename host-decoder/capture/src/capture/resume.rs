@@ -36,7 +36,7 @@ pub struct ReaderState {
     pub after_hole: bool,
     /// The cycle counter at the last frame.
     pub cycles: u64,
-    /// The timer in the chunk's header.
+    /// The timer at the last anchor, or in version 1 in the chunk's header.
     pub timer: u64,
     /// The thread that holds the lane.
     pub thread: u32,
@@ -51,6 +51,19 @@ pub struct ReaderState {
     pub control: Option<u64>,
     /// The classes that the lane has always recorded, and those that it has ever recorded.
     pub masks: Option<(u32, u32)>,
+    /// The sum that the next seal checks.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub sum: u64,
+    /// Counts the spans that were seen to begin.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub begun: u32,
+    /// What to add to the count of events in a chunk's header, which a stray store has set back.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub count_offset: u64,
+}
+
+fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
+    *number == T::default()
 }
 
 /// How a lane's cycles map to time.
@@ -104,6 +117,9 @@ pub struct BeginState {
     pub place: u32,
     /// Its time, in nanoseconds.
     pub time: u64,
+    /// For a span, the number by which its end names it.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub number: u32,
 }
 
 #[cfg(test)]

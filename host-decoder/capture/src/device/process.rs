@@ -54,6 +54,8 @@ pub struct Launch {
     pub image_hash: Option<Digest>,
     /// The SHA-256 of the image's file.
     pub elf_sha256: Option<Digest>,
+    /// The version of the ring that the image needs.
+    pub ring_version: u32,
     /// The first settings.
     pub settings: Settings,
     /// The kernel's argument.
@@ -71,6 +73,7 @@ impl Launch {
             layout,
             image_hash: None,
             elf_sha256: None,
+            ring_version: dpa_wire::ring::VERSION,
             settings: Settings::default(),
             arg: None,
             count_instructions: false,
@@ -94,6 +97,7 @@ impl Launch {
             Error::caused(ErrorKind::Device, "cannot create the device's memory", cause)
         })?;
         let ring = NewRing {
+            version: self.ring_version,
             image_hash: self.image_hash,
             elf_sha256: self.elf_sha256,
             settings: self.settings,

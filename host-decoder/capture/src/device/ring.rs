@@ -3,7 +3,8 @@
 use std::mem::offset_of;
 use std::ops::RangeInclusive;
 
-use dpa_wire::ring::{Geometry, Header, MAGIC, STARTUP, Startup};
+use dpa_wire::control::Control;
+use dpa_wire::ring::{CONTROL, Geometry, Header, MAGIC, STARTUP, Startup, VERSION};
 use serde::{Deserialize, Serialize};
 
 use super::{Device, Settings, random_id, read_one};
@@ -85,6 +86,8 @@ impl From<Geometry> for Layout {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct NewRing {
+    /// The version of the ring's layout. An image accepts only its own.
+    pub version: u32,
     /// The ring's shape.
     pub layout: Layout,
     /// The rate of the device's timer.
@@ -103,7 +106,15 @@ impl NewRing {
     /// A ring in TRACE mode that names no image.
     pub fn new(layout: Layout, timer_hz: u64, cycle_hz: u64) -> Self {
         let settings = Settings::default();
-        Self { layout, timer_hz, cycle_hz, image_hash: None, elf_sha256: None, settings }
+        Self {
+            version: VERSION,
+            layout,
+            timer_hz,
+            cycle_hz,
+            image_hash: None,
+            elf_sha256: None,
+            settings,
+        }
     }
 
     /// Formats memory of any content, under a new boot id. No thread may be using it.
@@ -113,6 +124,7 @@ impl NewRing {
         check_rates(self.timer_hz, self.cycle_hz, true)
             .map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
         let mut header = Header::new(geometry, self.timer_hz, self.cycle_hz);
+        header.version = self.version;
         header.image_hash = self.image_hash.map_or([0; 32], |hash| hash.0);
         header.elf_sha256 = self.elf_sha256.map_or([0; 32], |hash| hash.0);
 
@@ -120,6 +132,7 @@ impl NewRing {
         device.write(BOOT_ID, &[0; 8])?;
         device.write(0, bytemuck::bytes_of(&header))?;
         device.write(STARTUP, &vec![0; geometry.slots(0) - STARTUP])?;
+        device.write(CONTROL, bytemuck::bytes_of(&Control::FIRST))?;
         self.settings.write(device)?;
         device.write(BOOT_ID, &random_id()?.to_le_bytes())
     }
@@ -180,16 +193,15 @@ impl Boot {
     }
 
     pub(crate) fn topic(&self) -> Option<Topic> {
-        (self.ring_version != dpa_wire::ring::VERSION).then_some(Topic::Version)
+        (!(1..=VERSION).contains(&self.ring_version)).then_some(Topic::Version)
     }
 
     /// Says why this description cannot be used.
     pub(crate) fn check(&self) -> Result<(), String> {
         if self.topic().is_some() {
             return Err(format!(
-                "its ring has format version {}, and this dpa-trace reads version {}",
-                self.ring_version,
-                dpa_wire::ring::VERSION
+                "its ring has format version {}, and this dpa-trace reads version {VERSION} and older",
+                self.ring_version
             ));
         }
         self.layout.geometry().check()?;

@@ -1,9 +1,7 @@
 //! A copy of a whole ring, which reads as a device that stands still.
 
-use std::mem::offset_of;
-
 use dpa_wire::control::Control;
-use dpa_wire::ring::{CLAIMS, CONTROL, ChunkHeader, Geometry, Status};
+use dpa_wire::ring::{CHUNK_HEADER, CLAIMS, CONTROL, ChunkHeader, Geometry, Status};
 
 use super::{Boot, ClockPair, Device, Ending, Notes, read_all, read_one, unreachable_bytes};
 use crate::{Error, ErrorKind, Result};
@@ -85,14 +83,14 @@ impl Snapshot {
     }
 
     /// A reader of the copy cannot see that the writer went on meanwhile, so the chunks that it may
-    /// have reached get a sequence that no reader asks for.
+    /// have reached get a header that no writer makes.
     fn spoil_overtaken(&mut self, geometry: Geometry, lane: u32, reached: u64) {
         let lane = &mut self.ring[geometry.slots(lane)..geometry.slots(lane + 1)];
         for slot in lane.chunks_mut(geometry.chunk_size as usize) {
-            let sequence = &mut slot[offset_of!(ChunkHeader, sequence)..][..8];
-            let held: u64 = bytemuck::pod_read_unaligned(sequence);
+            let header = &mut slot[..CHUNK_HEADER];
+            let held = bytemuck::pod_read_unaligned::<ChunkHeader>(header).sequence;
             if held.saturating_add(geometry.chunks.into()) <= reached {
-                sequence.fill(0xff);
+                header.fill(0xff);
             }
         }
     }

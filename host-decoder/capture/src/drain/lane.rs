@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use dpa_wire::ring::{CHUNK_HEADER, ChunkHeader, Geometry, Position, Writer};
+use dpa_wire::ring::{CHUNK_HEADER, ChunkHeader, Geometry, Position};
+use dpa_wire::v1;
 
+use super::unpublished::Written;
 use crate::capture::Piece;
 
 /// The part of a lane that one copy takes.
@@ -12,6 +14,8 @@ pub(super) struct Plan {
     /// The sequence of the first chunk.
     pub first: u64,
     pub end: Position,
+    /// Whether the copy takes only bytes that the lane has not published.
+    is_unpublished: bool,
 }
 
 impl Plan {
@@ -30,7 +34,7 @@ impl Plan {
     }
 }
 
-fn slot_offset(geometry: Geometry, sequence: u64) -> usize {
+pub(super) fn slot_offset(geometry: Geometry, sequence: u64) -> usize {
     (sequence % u64::from(geometry.chunks)) as usize * geometry.chunk_size as usize
 }
 
@@ -43,8 +47,12 @@ fn oldest(geometry: Geometry, position: Position) -> u64 {
 #[derive(Clone, Debug)]
 pub(super) struct Progress {
     geometry: Geometry,
+    /// Whether the chunks have checksums, by which the decoder finds damage.
+    has_seals: bool,
     /// All before this is in the capture, or lost.
     drained: Position,
+    /// How far it was drained after the last chunk whose header agreed with the position.
+    confirmed: Position,
     /// The position at the last poll.
     seen: Position,
     /// How many of the newest whole chunks to copy while being lapped.
@@ -55,25 +63,27 @@ pub(super) struct Progress {
     written: Position,
     /// Its event count then.
     pub events: u64,
-    /// Its cursor and count at the last such check.
-    last_check: (u64, u64),
+    /// What the last such check found.
+    last_check: Option<Written>,
     /// Chunks that the capture lacks.
     pub missed: u64,
 }
 
 impl Progress {
-    pub(super) fn new(geometry: Geometry) -> Self {
+    pub(super) fn new(geometry: Geometry, has_seals: bool) -> Self {
         let start = Position::default();
         let reach = geometry.chunks.into();
         Self {
             geometry,
+            has_seals,
             drained: start,
+            confirmed: start,
             seen: start,
             reach,
             starved: false,
             written: start,
             events: 0,
-            last_check: (0, 0),
+            last_check: None,
             missed: 0,
         }
     }
@@ -84,17 +94,10 @@ impl Progress {
 
     /// Lets the next copy go past the published position, if the lane stands still. Only in
     /// coherent memory does the cursor say which of those bytes are of this lap.
-    pub(super) fn check_writer(&mut self, writer: &Writer, ended: bool) {
-        let now = (writer.cursor, writer.events);
-        if std::mem::replace(&mut self.last_check, now) != now && !ended {
-            return;
-        }
-        self.events = writer.events;
-        let slot = writer.slots.wrapping_add(slot_offset(self.geometry, writer.sequence) as u64);
-        // While a lane changes chunk, its cursor still lies in the slot before.
-        let used = writer.cursor.wrapping_sub(slot);
-        if (CHUNK_HEADER as u64..=self.geometry.chunk_size.into()).contains(&used) {
-            self.written = Position::new(writer.sequence, used as u32);
+    pub(super) fn check_writer(&mut self, now: Option<Written>, ended: bool) {
+        let stands_still = std::mem::replace(&mut self.last_check, now) == now || ended;
+        if let Some(written) = now.filter(|_| stands_still) {
+            (self.written, self.events) = (written.position, written.events);
         }
     }
 
@@ -105,9 +108,16 @@ impl Progress {
         ended: bool,
         max_chunks: u64,
     ) -> Option<Plan> {
+        if position.sequence() < self.drained.sequence() {
+            // A position never goes back, unless a stray store had sent it ahead.
+            self.drained = self.confirmed;
+        }
         let moving = std::mem::replace(&mut self.seen, position) != position && !ended;
-        let same_chunk = self.written.sequence() == position.sequence();
-        let end = if same_chunk { position.max(self.written) } else { position };
+        // Published bytes get a piece of their own, since that piece must end with a seal.
+        let is_unpublished = self.written.sequence() == position.sequence()
+            && self.written > position
+            && (self.drained >= position || !self.has_seals);
+        let end = if is_unpublished { self.written } else { position };
         if end <= self.drained || end.used() > self.geometry.chunk_size {
             return None;
         }
@@ -122,6 +132,7 @@ impl Progress {
         Some(Plan {
             first,
             end: if whole > max_chunks { Position::new(first + max_chunks, 0) } else { end },
+            is_unpublished: is_unpublished && self.has_seals,
         })
     }
 
@@ -147,15 +158,20 @@ impl Progress {
         let mut pieces = Vec::new();
         for (sequence, slot) in (plan.first..).zip(copy.chunks(self.geometry.chunk_size as usize)) {
             let whole = sequence < plan.end.sequence();
-            let Some(chunk) = used_part(slot, sequence, whole).filter(|_| sequence >= safe) else {
+            let header = slot.get(..CHUNK_HEADER).map(bytemuck::pod_read_unaligned::<ChunkHeader>);
+            let used = header.and_then(|header| self.used(&header, sequence, whole, slot.len()));
+            let Some(chunk) = used.map(|used| &slot[..used]).filter(|_| sequence >= safe) else {
                 continue;
             };
             let start = if sequence == self.drained.sequence() { self.drained.used() } else { 0 };
             if let Some(bytes) = chunk.get(start as usize..).filter(|bytes| !bytes.is_empty()) {
-                pieces.push(Piece { sequence, start, bytes });
+                pieces.push(Piece { sequence, start, bytes, is_unpublished: plan.is_unpublished });
             }
             self.missed += sequence - self.drained.sequence();
             self.drained = if whole { Position::new(sequence + 1, 0) } else { plan.end };
+            if header.is_some_and(|header| header.sequence == sequence) {
+                self.confirmed = self.drained;
+            }
         }
         if safe <= plan.first {
             // Whatever was refused was not overwritten but corrupt, and will stay so.
@@ -164,11 +180,30 @@ impl Progress {
         }
         pieces
     }
-}
 
-/// The bytes in use of a slot that should hold chunk `sequence`.
-fn used_part(slot: &[u8], sequence: u64, whole: bool) -> Option<&[u8]> {
-    let header: ChunkHeader = bytemuck::pod_read_unaligned(slot.get(..CHUNK_HEADER)?);
-    let used = if whole { header.used as usize } else { slot.len() };
-    slot.get(..used).filter(|_| header.sequence == sequence && used >= CHUNK_HEADER)
+    /// How many of the `copied` bytes to keep, of a slot that should hold chunk `sequence`.
+    fn used(
+        &self,
+        header: &ChunkHeader,
+        sequence: u64,
+        whole: bool,
+        copied: usize,
+    ) -> Option<usize> {
+        let used = match (whole, self.has_seals) {
+            (false, _) => copied,
+            (true, true) => CHUNK_HEADER + usize::from(header.length),
+            (true, false) => bytemuck::cast_ref::<_, v1::ChunkHeader>(header).used as usize,
+        };
+        let used = Some(used).filter(|used| (CHUNK_HEADER..=copied).contains(used));
+        if !self.has_seals {
+            return used.filter(|_| header.sequence == sequence);
+        }
+        // A later lap's chunk, or one that a snapshot has spoilt, was overwritten. Any other
+        // header that is wrong is damage, which the decoder reports.
+        let laps = header.sequence.checked_sub(sequence).filter(|&ahead| ahead > 0);
+        let is_later = laps.is_some_and(|ahead| ahead % u64::from(self.geometry.chunks) == 0)
+            && header.check == header.checksum();
+        let is_spoilt = bytemuck::bytes_of(header) == [0xff; CHUNK_HEADER];
+        (!is_later && !is_spoilt).then(|| used.unwrap_or(copied))
+    }
 }

@@ -4,5 +4,6 @@ mod batch;
 mod lane;
 mod ring;
 mod session;
+mod unpublished;
 
 pub use self::session::Session;

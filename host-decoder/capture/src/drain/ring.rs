@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use dpa_wire::control::Control;
-use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Status, Writer as LaneWriter};
+use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Status};
 
 use super::batch::Batch;
 use super::lane::Progress;
+use super::unpublished;
 use crate::Result;
 use crate::capture::{Counts, LaneCounts, Writer};
 use crate::device::{BOOT_ID, Boot, Device, ReadCost, read_all, read_one};
@@ -42,7 +43,7 @@ pub(super) struct RingReader {
 impl RingReader {
     pub(super) fn new(boot: Boot, source: u16) -> Self {
         let geometry = boot.layout.geometry();
-        let lanes = vec![Progress::new(geometry); geometry.lanes as usize];
+        let lanes = vec![Progress::new(geometry, boot.ring_version > 1); geometry.lanes as usize];
         Self { boot, geometry, source, lanes, copy: Vec::new() }
     }
 
@@ -120,9 +121,9 @@ impl RingReader {
         Ok((boot_id == self.boot.id.to_le_bytes()).then(|| statuses.collect()))
     }
 
-    /// How many passes copy all that a ring can hold.
+    /// How many passes copy all that a ring can hold, the unpublished bytes included.
     pub(super) fn passes_for_all(&self) -> u64 {
-        u64::from(self.geometry.chunks).div_ceil(self.batch_chunks()) + 1
+        u64::from(self.geometry.chunks).div_ceil(self.batch_chunks()) + 2
     }
 
     fn batch_chunks(&self) -> u64 {
@@ -137,10 +138,9 @@ impl RingReader {
         ended: bool,
     ) -> Result<()> {
         if device.is_coherent() {
-            let writers: Vec<LaneWriter> =
-                read_all(device, self.geometry.writer(0), self.geometry.lanes)?;
-            for (lane, writer) in self.lanes.iter_mut().zip(&writers) {
-                lane.check_writer(writer, ended);
+            for (lane, written) in self.lanes.iter_mut().zip(unpublished::read(device, &self.boot)?)
+            {
+                lane.check_writer(written, ended);
             }
         }
         Ok(())

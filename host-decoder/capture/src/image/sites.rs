@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use dpa_wire::site::{ALIGN, BOOKKEEPING, FRAME_VERSION, Header, MAGIC, MAX_TABLE};
+use dpa_wire::site::{ALIGN, BOOKKEEPING, FAST, FRAME_VERSION, Header, MAGIC, MAX_TABLE};
 use dpa_wire::vocabulary::{Class, Kind};
 
 use super::{Encoding, Field, Primitive, Subject};
@@ -15,16 +15,30 @@ const MAX_FIELDS: usize = 255;
 /// The encodings of frames that this release can read. Each has a codec in `dpa-decode`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FrameVersion {
-    /// Postcard varints.
-    #[default]
+    /// Version 1: varints, with no seals.
     V1,
+    /// Version 2, in bytes and varints.
+    #[default]
+    Compact,
+    /// Version 2, in aligned words.
+    Fast,
 }
 
 impl FrameVersion {
-    fn from_number(number: u8) -> Option<Self> {
-        match number {
+    fn of(header: &Header) -> Option<Self> {
+        match header.version {
             1 => Some(Self::V1),
+            2 if header.flags & FAST == 0 => Some(Self::Compact),
+            2 => Some(Self::Fast),
             _ => None,
+        }
+    }
+
+    /// The version of the ring that a runtime with these frames needs.
+    pub fn ring_version(self) -> u32 {
+        match self {
+            Self::V1 => 1,
+            Self::Compact | Self::Fast => 2,
         }
     }
 }
@@ -40,10 +54,17 @@ pub(super) enum TableError {
     Damaged(usize),
     #[error("the site at byte {0} has over {MAX_FIELDS} fields")]
     TooManyFields(usize),
-    #[error("it has format version {0}, and this dpa-trace reads version {FRAME_VERSION}")]
+    #[error(
+        "it has format version {0}, and this dpa-trace reads version {FRAME_VERSION} and older"
+    )]
     UnknownVersion(u8),
     #[error("its sites have different format versions; build every file with the same runtime")]
     MixedVersions,
+    #[error(
+        "only some of its sites use the fast encoding; compile every C file with -DDPA_TRACE_FAST \
+         and Rust with the feature `fast`, or use neither"
+    )]
+    MixedEncodings,
 }
 
 /// One place in the source that records.
@@ -94,7 +115,7 @@ pub struct Site {
     /// How many fields it has, if each is a varint that any four bytes fit.
     #[doc(hidden)]
     pub varints: Option<u8>,
-    /// Whether each field is an unsigned varint with no hint.
+    /// Whether each field is an unsigned integer of 16 to 64 bits with no hint.
     #[doc(hidden)]
     pub is_plain: bool,
     /// Whether a redaction has removed a field that its kind has of its own.
@@ -148,8 +169,11 @@ impl Sites {
             }
             let id = (offset / ALIGN) as u32;
             let (header, version, mut site) = parse_site(offset, rest)?;
-            if *table_version.get_or_insert(version) != version {
+            let first = *table_version.get_or_insert(version);
+            if first.ring_version() != version.ring_version() {
                 return Err(TableError::MixedVersions);
+            } else if first != version {
+                return Err(TableError::MixedEncodings);
             }
             site.place = *places
                 .entry((site.name.clone(), site.file.clone(), site.line, header.column))
@@ -171,7 +195,7 @@ impl Sites {
             }
             site.lacks_own_fields =
                 site.own_fields().iter().any(|field| matches!(field.encoding, Encoding::Removed));
-            site.varints = varints(&site.fields);
+            site.varints = site.varints.and(varints(&site.fields));
             site.is_plain = site.fields.iter().all(Field::is_plain);
         }
     }
@@ -219,8 +243,7 @@ fn parse_site(offset: usize, bytes: &[u8]) -> Result<(Header, FrameVersion, Site
     let damaged = || TableError::Damaged(offset);
     let header = bytes.get(..size_of::<Header>()).map(bytemuck::pod_read_unaligned::<Header>);
     let header = header.filter(|header| header.magic == MAGIC).ok_or_else(damaged)?;
-    let version = FrameVersion::from_number(header.version)
-        .ok_or(TableError::UnknownVersion(header.version))?;
+    let version = FrameVersion::of(&header).ok_or(TableError::UnknownVersion(header.version))?;
     let text = bytes.get(size_of::<Header>()..header.length.into());
     let text = text.and_then(|text| text.strip_suffix(b"\0")).ok_or_else(damaged)?;
     let strings: Vec<_> = text
@@ -252,7 +275,8 @@ fn parse_site(offset: usize, bytes: &[u8]) -> Result<(Header, FrameVersion, Site
         category,
         name: name.to_owned(),
         is_generic: Subject::of(&fields).is_some(),
-        varints: varints(&fields),
+        // From version 2 on, a span's end has one more varint than it has fields.
+        varints: varints(&fields).filter(|_| Kind::parse(kind) != Some(Kind::SpanEnd)),
         lacks_own_fields: false,
         is_plain: fields.iter().all(Field::is_plain),
         fields,
@@ -310,7 +334,10 @@ mod tests {
         );
         check(&good[..20], TableError::Damaged(0));
         check(&descriptor(b"event\0user0\0a\0a.c\0\0n\0u32\0"), TableError::Damaged(0));
-        check(&[&good[..7], &[2], &good[8..]].concat(), TableError::UnknownVersion(2));
+        let with = |flags, version| [&good[..6], &[flags, version], &good[8..]].concat();
+        check(&with(0, 3), TableError::UnknownVersion(3));
+        check(&[with(0, 1), with(0, 2)].concat(), TableError::MixedVersions);
+        check(&[with(FAST, 2), with(0, 2)].concat(), TableError::MixedEncodings);
         check(&good.repeat(MAX_TABLE / ALIGN + 1), TableError::TooLarge(1_048_640));
         assert_eq!(
             parse(&good.repeat(MAX_TABLE / ALIGN)).unwrap().iter().last().unwrap().id,

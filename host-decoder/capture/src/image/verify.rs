@@ -95,6 +95,11 @@ impl VerifiedImage {
             None if !has_hash => {
                 Err(Error::new(ErrorKind::Image, format!("{name} does not say which image ran")))
             }
+            _ if boot.ring_version != image.frame_version().ring_version() => {
+                let describe = |version| format!("ring format version {version}");
+                let given = image.frame_version().ring_version();
+                Err(mismatch(describe(boot.ring_version), describe(given)))
+            }
             _ => {
                 let redacted = source.redaction.as_ref().map(|removed| image.redacted(removed));
                 Ok(Self { image: redacted.transpose()?.map_or(image, Arc::new), is_guess: false })

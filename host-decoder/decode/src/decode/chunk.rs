@@ -1,15 +1,15 @@
 //! Reads one lane's pieces of chunks into records, and finds the gaps between them.
 
 use dpa_wire::control::Control;
-use dpa_wire::ring::{CHUNK_HEADER, ChunkHeader, NO_KERNEL};
-use dpa_wire::vocabulary::{Class, Kind, OwnFields, kinds};
+use dpa_wire::ring::CHUNK_HEADER;
+use dpa_wire::site::NO_KERNEL;
+use dpa_wire::vocabulary::{Class, Kind};
 
 use super::clock::Anchor;
-use super::codec::{self, Frame};
+use super::codec::{self, Codec, Context, EventFrame, Frame, Header, Running, Table};
 use super::record::{Body, Cause, Closed, EventBody, Record};
 use dpa_capture::capture::resume::ReaderState;
 use dpa_capture::capture::{Hole, Piece};
-use dpa_capture::image::Image;
 
 /// What one piece holds.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,8 @@ pub(super) struct Parsed {
     pub gap: Option<(u64, Cause)>,
     pub records: Vec<Record>,
     pub anchors: Vec<Anchor>,
+    /// How many of the records lie before the last seal.
+    sealed: usize,
     pub closed: Vec<Closed>,
 }
 
@@ -25,6 +27,7 @@ impl Parsed {
     pub(super) fn clear(&mut self) {
         self.records.clear();
         self.anchors.clear();
+        self.sealed = 0;
         self.closed.clear();
     }
 }
@@ -42,8 +45,11 @@ pub(super) struct ChunkReader {
     pub suspect: bool,
     /// Whether a segment is gone since then.
     pub after_hole: bool,
-    cycles: u64,
-    timer: u64,
+    running: Running,
+    /// What to add to the count in a chunk's header, which a stray store has set back.
+    count_offset: u64,
+    /// Counts the spans that were seen to begin.
+    begun: u32,
     thread: u32,
     kernel: Option<u16>,
     /// For a kernel that is named after its function: the generic site that the lane's context names,
@@ -56,70 +62,55 @@ pub(super) struct ChunkReader {
     pub masks: Option<(u32, u32)>,
 }
 
+/// The place in a piece up to which all has been checked, and the state that outlasts the chunk.
+#[derive(Clone, Copy)]
+struct Trusted {
+    bytes_left: usize,
+    anchors: usize,
+    seq: u64,
+    control: Option<u64>,
+    masks: Option<(u32, u32)>,
+}
+
 impl ChunkReader {
     pub(super) fn save(&self) -> ReaderState {
-        let Self {
-            sequence,
-            next,
-            seq,
-            suspect,
-            after_hole,
-            cycles,
-            timer,
-            thread,
-            kernel,
-            function,
-            depth,
-            control,
-            masks,
-        } = *self;
+        let Running { cycles, timer, sum } = self.running;
         ReaderState {
-            sequence,
-            next,
-            seq,
-            suspect,
-            after_hole,
+            sequence: self.sequence,
+            next: self.next,
+            seq: self.seq,
+            suspect: self.suspect,
+            after_hole: self.after_hole,
             cycles,
             timer,
-            thread,
-            kernel,
-            function,
-            depth,
-            control,
-            masks,
+            thread: self.thread,
+            kernel: self.kernel,
+            function: self.function,
+            depth: self.depth,
+            control: self.control,
+            masks: self.masks,
+            sum,
+            begun: self.begun,
+            count_offset: self.count_offset,
         }
     }
 
     pub(super) fn restore(saved: &ReaderState) -> Self {
-        let ReaderState {
-            sequence,
-            next,
-            seq,
-            suspect,
-            after_hole,
-            cycles,
-            timer,
-            thread,
-            kernel,
-            function,
-            depth,
-            control,
-            masks,
-        } = *saved;
         Self {
-            sequence,
-            next,
-            seq,
-            suspect,
-            after_hole,
-            cycles,
-            timer,
-            thread,
-            kernel,
-            function,
-            depth,
-            control,
-            masks,
+            sequence: saved.sequence,
+            next: saved.next,
+            seq: saved.seq,
+            suspect: saved.suspect,
+            after_hole: saved.after_hole,
+            running: Running { cycles: saved.cycles, timer: saved.timer, sum: saved.sum },
+            count_offset: saved.count_offset,
+            begun: saved.begun,
+            thread: saved.thread,
+            kernel: saved.kernel,
+            function: saved.function,
+            depth: saved.depth,
+            control: saved.control,
+            masks: saved.masks,
         }
     }
 
@@ -145,37 +136,82 @@ impl ChunkReader {
     }
 
     /// Reads what is [unread](Self::unread) of a piece whose bytes end at offset `end` of their
-    /// block. An error is the number of bytes at the piece's end that make no sense.
+    /// block. An error is the number of bytes at the piece's end that cannot be trusted.
     pub(super) fn read(
         &mut self,
         piece: Piece,
         end: usize,
-        image: &Image,
+        table: Table,
         out: &mut Parsed,
     ) -> Result<(), usize> {
-        let mut bytes = piece.bytes;
-        if piece.start != 0 && bytes.is_empty() {
+        if piece.start != 0 && piece.bytes.is_empty() {
             return Ok(());
         }
         self.next = None;
-        if piece.start == 0 {
-            self.open(piece.sequence, &mut bytes, out).ok_or(piece.bytes.len())?;
-        }
-        while !bytes.is_empty() {
-            let left = bytes.len();
-            let frame = codec::frame(&mut bytes, image).ok_or(left)?;
-            self.take(image, &frame, (end - bytes.len()) as u32, out).ok_or(left)?;
-        }
+        codec::with_codec!(table.image, C => self.read_as::<C>(piece, end, table, out))?;
         self.next = piece.start.checked_add(piece.bytes.len() as u32);
         Ok(())
     }
 
-    fn open(&mut self, sequence: u64, bytes: &mut &[u8], out: &mut Parsed) -> Option<()> {
-        let header: ChunkHeader = bytemuck::pod_read_unaligned(bytes.split_off(..CHUNK_HEADER)?);
+    fn read_as<C: Codec>(
+        &mut self,
+        piece: Piece,
+        end: usize,
+        table: Table,
+        out: &mut Parsed,
+    ) -> Result<(), usize> {
+        let mut bytes = piece.bytes;
+        if piece.start == 0 {
+            let header = bytes.first_chunk().and_then(|header| C::header(header, table));
+            header
+                .and_then(|header| self.open::<C>(piece.sequence, &header, out))
+                .ok_or(bytes.len())?;
+            bytes = &bytes[CHUNK_HEADER..];
+        }
+        let mut trusted = self.trusted(bytes, out);
+        let mut is_whole = true;
+        while is_whole && !bytes.is_empty() {
+            if !C::HAS_SEALS {
+                trusted.bytes_left = bytes.len();
+            }
+            let taken = match C::frame(&mut bytes, table, &mut self.running) {
+                Some(Frame::Event(event)) => self.take(&event, (end - bytes.len()) as u32, out),
+                Some(Frame::Seal { is_right }) => is_right.then(|| {
+                    out.sealed = out.records.len();
+                    trusted = self.trusted(bytes, out);
+                }),
+                Some(other) => self.take_bookkeeping(other, table, out),
+                None => None,
+            };
+            is_whole = taken.is_some();
+        }
+        if is_whole && (!C::HAS_SEALS || piece.is_unpublished || trusted.bytes_left == 0) {
+            return Ok(());
+        }
+        if C::HAS_SEALS {
+            // The stray store may lie anywhere after the last seal.
+            out.records.truncate(out.sealed);
+            out.anchors.truncate(trusted.anchors);
+            (self.seq, self.control, self.masks) = (trusted.seq, trusted.control, trusted.masks);
+        }
+        Err(trusted.bytes_left)
+    }
+
+    fn trusted(&self, bytes: &[u8], out: &Parsed) -> Trusted {
+        let Self { seq, control, masks, .. } = *self;
+        Trusted { bytes_left: bytes.len(), anchors: out.anchors.len(), seq, control, masks }
+    }
+
+    fn open<C: Codec>(&mut self, sequence: u64, header: &Header, out: &mut Parsed) -> Option<()> {
         if header.sequence != sequence || Some(sequence) <= self.sequence {
             return None;
         }
-        let lost = header.events.checked_sub(self.seq)?;
+        if C::HAS_SEALS && header.events.checked_add(self.count_offset)? < self.seq {
+            // The header is intact, so the stray store hit the count in the lane's state.
+            self.count_offset = self.seq - header.events;
+        }
+        let first_seq = header.events.checked_add(self.count_offset)?;
+        let lost = first_seq.checked_sub(self.seq)?;
         let after_hole = std::mem::take(&mut self.after_hole);
         let cause = if std::mem::take(&mut self.suspect) {
             Cause::Damaged
@@ -191,53 +227,45 @@ impl ChunkReader {
         out.gap = (lost != 0).then_some((lost, cause));
         // Another kernel may have been entered in the gap.
         self.function.take_if(|_| lost != 0);
-        (self.sequence, self.seq) = (Some(sequence), header.events);
-        (self.cycles, self.timer) = (header.cycles, header.timer);
-        out.anchors.push(Anchor {
-            index: 0,
-            cycles: header.cycles,
-            timer: header.timer,
-            window: header.window,
-        });
-        self.set_context(
-            header.thread,
-            header.kernel,
-            header.depth,
-            Control::new(header.mask, header.flags),
-            out,
-        );
+        (self.sequence, self.seq, self.running) = (Some(sequence), first_seq, header.running);
+        self.push_anchor(header.running.timer, header.window, out);
+        self.set_context(header.context, out);
         Some(())
     }
 
-    /// Takes a frame whose fields end at offset `end` of their block.
-    #[inline]
-    fn take(&mut self, image: &Image, frame: &Frame, end: u32, out: &mut Parsed) -> Option<()> {
-        self.cycles = self.cycles.wrapping_add(frame.delta);
-        if frame.site.bookkeeping {
-            return self.take_bookkeeping(image, frame, out);
-        }
-        let kind = frame.site.known_kind;
+    /// Takes an event whose fields end at offset `end` of their block.
+    #[inline(always)]
+    fn take(&mut self, frame: &EventFrame, end: u32, out: &mut Parsed) -> Option<()> {
+        let (kind, mut span) = (frame.site.known_kind, 0);
         match kind {
-            Some(Kind::SpanEnd) => self.depth = self.depth.saturating_sub(1),
+            Some(Kind::Event) => {}
+            Some(Kind::SpanEnd) => {
+                self.depth = self.depth.saturating_sub(1);
+                span = frame.span.number(self.begun);
+            }
             Some(Kind::KernelEnter) => {
                 let own = u16::try_from(frame.site.id).ok().filter(|&own| own != NO_KERNEL);
                 self.kernel = own.or(Some(frame.site.table_id));
                 self.function = own.map(|own| (frame.site.table_id, own));
             }
             Some(Kind::KernelExit) => self.depth = 0,
-            _ => {}
+            _ => span = frame.span.number(self.begun.wrapping_add(1)),
         }
-        self.push_counted(self.event(frame, end), out)?;
+        self.push_counted(self.event(frame, end), span, out)?;
         match kind {
-            Some(kind) if kind.opens_span() => self.depth = self.depth.saturating_add(1),
+            Some(kind) if kind.opens_span() => self.begin_span(),
             Some(Kind::KernelExit) => (self.kernel, self.function) = (None, None),
             _ => {}
         }
         Some(())
     }
 
-    #[inline]
-    fn event(&self, frame: &Frame, end: u32) -> Body {
+    fn begin_span(&mut self) {
+        (self.depth, self.begun) = (self.depth.saturating_add(1), self.begun.wrapping_add(1));
+    }
+
+    #[inline(always)]
+    fn event(&self, frame: &EventFrame, end: u32) -> Body {
         Body::Event(EventBody {
             site: frame.site.id,
             kind: frame.site.known_kind,
@@ -249,41 +277,30 @@ impl ChunkReader {
     }
 
     #[inline(never)]
-    fn take_bookkeeping(&mut self, image: &Image, frame: &Frame, out: &mut Parsed) -> Option<()> {
-        let numbers = codec::numbers(image, frame.site, frame.fields);
-        match frame.site.known_kind {
-            Some(Kind::Anchor) => {
-                let kinds::Anchor { ticks, window } = OwnFields::from_numbers(numbers)?;
-                out.anchors.push(Anchor {
-                    index: out.records.len(),
-                    cycles: self.cycles,
-                    timer: self.timer.wrapping_add(ticks),
-                    window,
-                });
+    fn take_bookkeeping(&mut self, frame: Frame, table: Table, out: &mut Parsed) -> Option<()> {
+        match frame {
+            Frame::Anchor { timer, window } => self.push_anchor(timer, window, out),
+            Frame::Context(context) => self.set_context(context, out),
+            Frame::Dropped { site, counts_as_begun } => {
+                let cause = Cause::Oversized(site.into());
+                self.push_counted(Body::Gap { lost: 1, cause, until: 0 }, 0, out)?;
+                let kind = table.image.site_in_table(site).and_then(|site| site.known_kind);
+                if counts_as_begun && kind.is_some_and(Kind::opens_span) {
+                    self.begin_span();
+                }
             }
-            Some(Kind::Context) => {
-                let kinds::Context { thread, kernel, depth, mask, flags } =
-                    OwnFields::from_numbers(numbers)?;
-                self.set_context(thread, kernel, depth, Control::new(mask, flags), out);
-            }
-            Some(Kind::Dropped) => {
-                let cause = Cause::Oversized(kinds::Dropped::from_numbers(numbers)?.site.into());
-                self.push_counted(Body::Gap { lost: 1, cause, until: 0 }, out)?;
-            }
-            // A later runtime's.
-            _ => {}
+            Frame::Event(_) | Frame::Seal { .. } | Frame::Unknown => {}
         }
         Some(())
     }
 
-    fn set_context(
-        &mut self,
-        thread: u32,
-        kernel: u16,
-        depth: u32,
-        control: Control,
-        out: &mut Parsed,
-    ) {
+    fn push_anchor(&self, timer: u64, window: u32, out: &mut Parsed) {
+        let (index, cycles) = (out.records.len(), self.running.cycles);
+        out.anchors.push(Anchor { index, sealed: out.sealed, cycles, timer, window });
+    }
+
+    fn set_context(&mut self, context: Context, out: &mut Parsed) {
+        let Context { thread, kernel, depth, control } = context;
         (self.thread, self.depth) = (thread, depth);
         // While entries are masked, the lane may enter another function without a frame.
         let records_entries = control.mask() & Class::KERNEL.bit() != 0;
@@ -291,23 +308,23 @@ impl ChunkReader {
         self.kernel = (kernel != NO_KERNEL).then_some(self.function.map_or(kernel, |(_, own)| own));
         self.masks = Some(widen(self.masks, control.mask(), control.mask()));
         if self.control.replace(control.0).is_some_and(|before| before != control.0) {
-            self.push(Body::Change(control.into()), out);
+            self.push(Body::Change(control.into()), 0, out);
         }
     }
 
     /// Adds a record that stands for one event.
     #[inline]
-    fn push_counted(&mut self, body: Body, out: &mut Parsed) -> Option<()> {
+    fn push_counted(&mut self, body: Body, span: u32, out: &mut Parsed) -> Option<()> {
         let next = self.seq.checked_add(1)?;
-        self.push(body, out);
+        self.push(body, span, out);
         self.seq = next;
         Some(())
     }
 
     #[inline]
-    fn push(&self, body: Body, out: &mut Parsed) {
-        let Self { cycles: time, seq, thread, depth, .. } = *self;
-        out.records.push(Record { time, uncertain: false, seq, thread, depth, body });
+    fn push(&self, body: Body, span: u32, out: &mut Parsed) {
+        let Self { running: Running { cycles: time, .. }, seq, thread, depth, .. } = *self;
+        out.records.push(Record { time, uncertain: false, seq, thread, depth, span, body });
     }
 }
 

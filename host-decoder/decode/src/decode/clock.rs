@@ -22,6 +22,8 @@ const TOLERANCE: Time = 10_000 * NANOSECOND;
 pub(super) struct Anchor {
     /// How many of the piece's records come before it.
     pub index: usize,
+    /// How many of those lie before a seal. The thread may have moved since that seal.
+    pub sealed: usize,
     pub cycles: u64,
     pub timer: u64,
     pub window: u32,
@@ -51,6 +53,27 @@ impl Interval {
     /// How far `time` can be from the truth.
     fn error(self, time: Time) -> Time {
         (time - self.0).max(self.1 - time)
+    }
+}
+
+/// The time that cycles take.
+#[derive(Clone, Copy)]
+struct Rate {
+    cycle: Time,
+    /// What the rounding of `cycle` takes from 2^32 cycles. Only in the fast encoding can an event
+    /// lie so far after its anchor.
+    rounding: Time,
+}
+
+impl Rate {
+    #[inline]
+    fn time_of(self, cycles: i64) -> Time {
+        let mut time = Time::from(cycles) * self.cycle;
+        if cycles >> 32 > 0 {
+            std::hint::cold_path();
+            time += Time::from(cycles >> 32) * self.rounding;
+        }
+        time
     }
 }
 
@@ -143,18 +166,25 @@ impl Clock {
     pub(super) fn place(&mut self, records: &mut [Record], anchors: &[Anchor]) -> Option<u64> {
         let (mut start, mut first) = (0, None);
         for (number, anchor) in anchors.iter().enumerate() {
-            let point = self.place_up_to(&mut records[start..anchor.index], &anchors[number..]);
+            let sealed = anchor.sealed.max(start);
+            self.place_after_anchor(&mut records[start..sealed]);
+            let point = self.place_up_to(&mut records[sealed..anchor.index], &anchors[number..]);
             first = first.or(Some(nanoseconds(point.time).max(self.floor)));
             self.point = Some(point);
             start = anchor.index;
         }
-        // Only a lane that died or hung has records after its last anchor.
-        if let (Some(from), Some(last)) = (self.point, records[start..].last()) {
-            let drift = self.elapsed(from.cycles, last.time) / DRIFT;
-            self.record_error(&mut records[start..], from.truth.error(from.time) + drift);
-            self.fill(&mut records[start..], from, self.cycle, u64::MAX);
-        }
+        self.place_after_anchor(&mut records[start..]);
         first
+    }
+
+    /// Places records that only the anchor before them vouches for. A seal followed them soon after
+    /// that anchor, or their lane died or hung.
+    #[inline]
+    fn place_after_anchor(&mut self, records: &mut [Record]) {
+        let Some(from) = self.point.filter(|_| !records.is_empty()) else { return };
+        let drift = Time::from(farthest(records, from)) * self.cycle / DRIFT;
+        self.record_error(records, from.truth.error(from.time) + drift);
+        self.fill(records, from, self.nominal_rate(), u64::MAX);
     }
 
     /// Places the interval before `anchors[0]`, and then that anchor.
@@ -175,10 +205,15 @@ impl Clock {
             return to;
         }
         let agreed = from.truth.shift(elapsed).widen(drift).intersect(truth);
-        if same_run || agreed.is_some() {
+        // A counter that jumped and came back leaves the anchors in agreement.
+        let stays_between = farthest(interval, from) <= cycles.wrapping_sub(from.cycles);
+        if stays_between && (same_run || agreed.is_some()) {
             // Spread over the interval as much of the step as drift can have made.
             let slew = (to.time - expected).clamp(-drift, drift);
-            let cycle = self.cycle + slew / Time::from(cycles.wrapping_sub(from.cycles).max(1));
+            let counted = Time::from(cycles.wrapping_sub(from.cycles).max(1));
+            let cycle = self.cycle + slew / counted;
+            let rounding = (elapsed + slew - cycle * counted).checked_div(counted >> 32);
+            let rate = Rate { cycle, rounding: rounding.unwrap_or(0) };
             let mut error = from.truth.error(from.time).max(truth.error(expected + slew));
             if let Some(end) = agreed.filter(|_| error > self.tolerance()) {
                 // A thread keeps its unit between two anchors, so a quick reading mends a slow one.
@@ -186,13 +221,17 @@ impl Clock {
                 error = error.min(start.error(from.time).max(end.error(expected + slew)));
             }
             self.record_error(interval, error);
-            self.fill(interval, from, cycle, u64::MAX);
+            self.fill(interval, from, rate, u64::MAX);
         } else {
             // The counter jumped somewhere in the interval.
             interval.iter_mut().for_each(|record| record.uncertain = true);
-            self.fill(interval, from, self.cycle, nanoseconds(to.time));
+            self.fill(interval, from, self.nominal_rate(), nanoseconds(to.time));
         }
         to
+    }
+
+    fn nominal_rate(&self) -> Rate {
+        Rate { cycle: self.cycle, rounding: 0 }
     }
 
     fn tolerance(&self) -> Time {
@@ -237,13 +276,14 @@ impl Clock {
         time_of(to.wrapping_sub(from).into(), self.cycle_hz)
     }
 
-    fn fill(&mut self, records: &mut [Record], from: Point, cycle: Time, ceiling: u64) {
+    fn fill(&mut self, records: &mut [Record], from: Point, rate: Rate, ceiling: u64) {
         // Two times within the bound are never out of order by more. The ring is untrusted, and
         // one false anchor would otherwise hold back all that follows, unmarked.
         let disorder = self.error_ns().saturating_mul(2);
         let (mut floor, mut floor_is_uncertain) = (self.floor, self.floor_is_uncertain);
         for record in records {
-            let time = from.time + Time::from(record.time.wrapping_sub(from.cycles)) * cycle;
+            let time =
+                from.time + rate.time_of(record.time.wrapping_sub(from.cycles).cast_signed());
             let time = nanoseconds(time).min(ceiling);
             if time < floor {
                 std::hint::cold_path();
@@ -255,6 +295,11 @@ impl Clock {
         }
         (self.floor, self.floor_is_uncertain) = (floor, floor_is_uncertain);
     }
+}
+
+/// The most cycles by which a record lies after this anchor. One before the anchor lies very far.
+fn farthest(records: &[Record], from: Point) -> u64 {
+    records.iter().map(|record| record.time.wrapping_sub(from.cycles)).max().unwrap_or(0)
 }
 
 /// With no rate, events are placed at their anchors, and then found uncertain.

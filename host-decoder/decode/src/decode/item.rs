@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use dpa_wire::ring::NO_KERNEL;
+use dpa_wire::site::NO_KERNEL;
 use dpa_wire::vocabulary::{Kind, OwnFields};
 
 use super::record::{Body, Cause, Closed, EventBody, Pairing, Record};
@@ -264,10 +264,10 @@ impl<'a> Event<'a> {
 /// For dpa-trace's other crates.
 #[doc(hidden)]
 impl<'a> Event<'a> {
-    /// The same as numbers, if all are unsigned varints that are shown in decimal.
+    /// The same as numbers, if all are unsigned integers that are shown in decimal.
     #[inline]
     pub fn plain_numbers(&self) -> Option<impl Iterator<Item = u64> + use<'a>> {
-        self.site.is_plain.then(|| codec::plain_numbers(self.image, self.fields))
+        self.site.is_plain.then(|| codec::plain_numbers(self.image, self.site, self.fields))
     }
 
     /// The own fields of a built-in event, by name. Gives `None` for an event of another kind, and

@@ -68,8 +68,8 @@ pub(super) struct LaneDecoder {
     payload: Vec<u8>,
     /// Where the next piece starts in `payload`.
     offset: usize,
-    /// The bytes of the last piece that were of use, as its sequence, start and place in `payload`.
-    taken: (u64, u32, std::ops::Range<usize>),
+    /// The last piece without its bytes, and where those of them that were of use lie in `payload`.
+    taken: (Piece<'static>, std::ops::Range<usize>),
     /// What made the gap before it, unless the pieces say so themselves.
     hole: Option<Hole>,
     /// How many chunks have been begun.
@@ -102,7 +102,7 @@ impl LaneDecoder {
             blocks_read: 0,
             payload: Vec::new(),
             offset: 0,
-            taken: (0, 0, 0..0),
+            taken: (Piece::default(), 0..0),
             hole: None,
             chunks: 0,
             parsed: Parsed::default(),
@@ -153,8 +153,8 @@ impl LaneDecoder {
 
     /// What a copy must hold to give the current piece's records.
     pub(super) fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
-        let (sequence, start, bytes) = self.taken.clone();
-        let piece = Piece { sequence, start, bytes: &self.payload[bytes] };
+        let (piece, bytes) = self.taken.clone();
+        let piece = Piece { bytes: &self.payload[bytes], ..piece };
         self.hole.map(Hole::piece).into_iter().chain((!piece.bytes.is_empty()).then_some(piece))
     }
 
@@ -174,7 +174,7 @@ impl LaneDecoder {
     /// Replaces the current piece with the next, or with the last gap. Says whether there was one.
     pub(super) fn advance(&mut self, input: SourceInput, complete: bool) -> Result<bool> {
         self.parsed.clear();
-        (self.index, self.taken.2, self.hole) = (0, 0..0, None);
+        (self.index, self.taken.1, self.hole) = (0, 0..0, None);
         if self.window.has_ended(self.state.last_time) {
             return Ok(false);
         }
@@ -237,10 +237,9 @@ impl LaneDecoder {
                 let before = self.chunks.saturating_sub(1) * u64::from(chunk_size);
                 self.totals.ring_bytes = before + u64::from(piece.start) + piece.bytes.len() as u64;
                 let new = reader.unread(piece);
-                let rest = reader.read(new, self.offset, &input.traced.image, &mut self.parsed);
+                let rest = reader.read(new, self.offset, input.traced.table(), &mut self.parsed);
                 self.taken = (
-                    new.sequence,
-                    new.start,
+                    Piece { bytes: &[], ..new },
                     self.offset - new.bytes.len()..self.offset - rest.err().unwrap_or(0),
                 );
                 rest.err()
@@ -249,7 +248,7 @@ impl LaneDecoder {
         };
         if let Some((invalid, block)) = invalid.zip(self.last_block(input)) {
             let end = block.payload() + self.offset as u64;
-            input.capture.note_damage(end - invalid.max(1) as u64..end);
+            input.capture.note_ring_damage(end - invalid.max(1) as u64..end);
             self.state.reader.suspect = true;
         }
         let opened = self.state.clock.place(&mut self.parsed.records, &self.parsed.anchors);
@@ -291,7 +290,7 @@ impl LaneDecoder {
         self.state.clock.hold(time);
         self.parsed
             .records
-            .insert(0, Record { time, uncertain: false, seq, thread: 0, depth: 0, body });
+            .insert(0, Record { time, uncertain: false, seq, thread: 0, depth: 0, span: 0, body });
         self.hole = match cause {
             Cause::Damaged => Some(Hole::Damaged),
             Cause::Evicted => Some(Hole::Evicted),
@@ -345,6 +344,6 @@ impl LaneDecoder {
     pub(super) fn skip_to(&mut self, block: usize) {
         self.parsed.clear();
         self.payload.clear();
-        (self.blocks_read, self.offset, self.taken.2) = (block, 0, 0..0);
+        (self.blocks_read, self.offset, self.taken.1) = (block, 0, 0..0);
     }
 }

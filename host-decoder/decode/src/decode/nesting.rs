@@ -4,7 +4,7 @@ use dpa_wire::vocabulary::Kind;
 
 use super::record::{Body, Closed, EventBody, Pairing, Record};
 use dpa_capture::capture::resume::{BeginState, NestingState};
-use dpa_capture::image::{Image, Site};
+use dpa_capture::image::Image;
 
 /// Begins beyond this many open spans are not remembered, so their ends are unmatched.
 pub const MAX_SPANS: usize = 4096;
@@ -14,6 +14,8 @@ struct Open {
     site: u32,
     place: u32,
     time: u64,
+    /// For a span, the number by which its end names it.
+    number: u32,
 }
 
 /// What is open on a lane.
@@ -29,7 +31,7 @@ pub(super) struct Nesting {
 
 impl Nesting {
     pub(super) fn save(&self) -> NestingState {
-        let save = |Open { site, place, time }| BeginState { site, place, time };
+        let save = |Open { site, place, time, number }| BeginState { site, place, time, number };
         NestingState {
             kernel: self.kernel.map(save),
             spans: self.spans.iter().copied().map(save).collect(),
@@ -40,7 +42,7 @@ impl Nesting {
     }
 
     pub(super) fn restore(saved: &NestingState) -> Self {
-        let restore = |BeginState { site, place, time }| Open { site, place, time };
+        let restore = |BeginState { site, place, time, number }| Open { site, place, time, number };
         Self {
             kernel: saved.kernel.map(restore),
             spans: saved.spans.iter().copied().map(restore).collect(),
@@ -67,10 +69,16 @@ impl Nesting {
                     );
                 }
                 if let Some(site) = image.site(event.site) {
-                    self.take_event(event, site, record.time, record.depth as usize);
+                    let open = Open {
+                        site: site.id,
+                        place: site.place,
+                        time: record.time,
+                        number: record.span,
+                    };
+                    self.take_event(event, open, record.depth as usize);
                 }
             }
-            // A span whose begin is dropped records no end, and its end is never too large.
+            // The end of a span whose begin is dropped is unmatched, and no end is too large.
             Body::Gap { cause: super::Cause::Oversized(_), .. } => {}
             // Anything open may have ended in the gap, and another of its kind begun.
             Body::Gap { .. } => *self = Self::default(),
@@ -87,12 +95,12 @@ impl Nesting {
         }
     }
 
-    fn take_event(&mut self, event: &mut EventBody, site: &Site, time: u64, depth: usize) {
-        let open = Open { site: site.id, place: site.place, time };
+    fn take_event(&mut self, event: &mut EventBody, open: Open, depth: usize) {
+        let time = open.time;
         let since = |begin: Option<Open>| {
             Some(begin.map_or(Pairing::Unmatched, |begin| Pairing::Nested(time - begin.time)))
         };
-        match site.known_kind {
+        match event.kind {
             Some(Kind::KernelEnter) => {
                 (self.kernel, self.poll, self.wait) = (Some(open), None, None)
             }
@@ -103,7 +111,7 @@ impl Nesting {
             Some(Kind::WaitEnd) => event.pairing = since(self.wait.take()),
             Some(Kind::PollBegin) => self.poll = Some(open),
             Some(Kind::PollEnd) => event.pairing = since(self.poll.take()),
-            Some(Kind::SpanEnd) => event.pairing = Some(self.end_span(site, time)),
+            Some(Kind::SpanEnd) => event.pairing = Some(self.end_span(open)),
             Some(kind) if kind.opens_span() => {
                 self.spans.truncate(depth);
                 if self.spans.len() < MAX_SPANS {
@@ -117,15 +125,17 @@ impl Nesting {
         }
     }
 
-    fn end_span(&mut self, end: &Site, time: u64) -> Pairing {
-        if self.forgotten > 0 {
-            self.forgotten -= 1;
-            return Pairing::Unmatched;
-        }
-        let Some(at) = self.spans.iter().rposition(|span| span.place == end.place) else {
+    /// An end that has no number belongs to the latest open span of its place.
+    fn end_span(&mut self, end: Open) -> Pairing {
+        let is_own = |span: &Open| {
+            span.place == end.place
+                && if end.number == 0 { self.forgotten == 0 } else { span.number == end.number }
+        };
+        let Some(at) = self.spans.iter().rposition(is_own) else {
+            self.forgotten = self.forgotten.saturating_sub(1);
             return Pairing::Unmatched;
         };
-        let duration = time - self.spans.remove(at).time;
+        let duration = end.time - self.spans.remove(at).time;
         if at == self.spans.len() {
             Pairing::Nested(duration)
         } else {

@@ -13,6 +13,8 @@ pub struct Record {
     pub thread: u32,
     /// The spans around it; for a span's own begin and end, not counting that span.
     pub depth: u32,
+    /// For a span's begin and end, the span's number on its lane; 0 for an end that names none.
+    pub span: u32,
     pub body: Body,
 }
 
@@ -75,7 +77,7 @@ pub enum Cause {
     Stopped,
     /// An event of this site was larger than a chunk.
     Oversized(u32),
-    /// Their part of the capture is damaged.
+    /// Their part of the ring or of the capture is damaged.
     Damaged,
     /// The capture ended before it had them.
     Unread,

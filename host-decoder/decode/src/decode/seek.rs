@@ -3,8 +3,7 @@
 //! The clock is then fitted anew, so a time may differ from that of a full pass, within the
 //! bound of both. No duration is lost: if something ends in the interval, reading starts before its begin.
 
-use dpa_wire::ring::{CHUNK_HEADER, ChunkHeader};
-
+use super::codec::{self, Table};
 use super::lane::LaneDecoder;
 use super::record::{Body, Pairing};
 use super::source::SourceInput;
@@ -59,8 +58,11 @@ fn blocks_before(blocks: &[BlockRef], input: SourceInput, time: u64) -> Result<u
     while low < high {
         let (middle, mut start) = (low.midpoint(high), None);
         for &block in &blocks[middle..high] {
-            start =
-                input.capture.read(block, &mut payload)?.then(|| first_timer(&payload)).flatten();
+            start = input
+                .capture
+                .read(block, &mut payload)?
+                .then(|| first_timer(&payload, input.traced.table()))
+                .flatten();
             if start.is_some() {
                 break;
             }
@@ -74,12 +76,13 @@ fn blocks_before(blocks: &[BlockRef], input: SourceInput, time: u64) -> Result<u
     Ok(low)
 }
 
-fn first_timer(mut payload: &[u8]) -> Option<u64> {
+fn first_timer(mut payload: &[u8], table: Table) -> Option<u64> {
     loop {
         let piece;
         (piece, payload) = Piece::split_from(payload)?;
-        if let Some(header) = piece.bytes.get(..CHUNK_HEADER).filter(|_| piece.start == 0) {
-            return Some(bytemuck::pod_read_unaligned::<ChunkHeader>(header).timer);
+        if let Some(timer) = codec::timer_in_header(piece.bytes, table).filter(|_| piece.start == 0)
+        {
+            return Some(timer);
         }
     }
 }

@@ -4,6 +4,8 @@ use dpa_capture::capture::{Capture, Recording, Source};
 use dpa_capture::image::{Finder, Site, VerifiedImage};
 use dpa_capture::{Error, ErrorKind, Result};
 
+use super::codec::Table;
+
 /// A capture can claim any number of lanes, and each lane costs memory.
 const MAX_LANES: u64 = 1 << 18;
 
@@ -34,6 +36,11 @@ impl TracedSource {
     #[doc(hidden)]
     pub fn is_cut(&self) -> bool {
         self.source.part.as_ref().is_some_and(|part| part.until_ns.is_some())
+    }
+
+    pub(crate) fn table(&self) -> Table<'_> {
+        let address = self.source.boot.site_table.map_or(0, |table| table.address);
+        Table { image: &self.image, address }
     }
 
     pub(super) fn recording<'a>(&self, capture: &'a Capture) -> &'a Recording {

@@ -271,7 +271,7 @@ impl Text {
         let why = match (gap.cause, gap.site) {
             (Cause::Overwritten, _) => "overwritten before the host read them".to_owned(),
             (Cause::Stopped, _) => "the lane had stopped".to_owned(),
-            (Cause::Damaged, _) => "the capture is damaged".to_owned(),
+            (Cause::Damaged, _) => "the ring or the capture is damaged".to_owned(),
             (Cause::Evicted, _) => "evicted from the capture".to_owned(),
             (Cause::Unread, _) => "the capture ended first".to_owned(),
             (Cause::Oversized(_), None) => "larger than a chunk".to_owned(),

@@ -7,15 +7,16 @@ use std::collections::HashMap;
 use std::mem::offset_of;
 
 use dpa_wire::ring::{CHUNK_HEADER, ChunkHeader};
+use dpa_wire::v1;
 use dpa_wire::vocabulary::Kind;
 
 use super::{NOTES_IN_BLOCK, begin, end};
-use crate::decode::codec::{self, Removal};
+use crate::decode::codec::{self, Removal, Table};
 use crate::decode::{Cursor, Trace, matches};
 use dpa_capture::Result;
 use dpa_capture::capture::{Origin, Piece, Record, Redaction, Writer};
 use dpa_capture::device::{HostMark, HostObject};
-use dpa_capture::image::{Encoding, Field, Image, Site};
+use dpa_capture::image::{Encoding, Field, FrameVersion, Image, Site};
 
 /// Pieces are gathered into blocks of about this size.
 const BLOCK: usize = 56 << 10;
@@ -149,7 +150,8 @@ pub fn redact(trace: &Trace, choice: &RedactOptions, out: &mut Writer) -> Result
             .chunks(NOTES_IN_BLOCK)
             .try_for_each(|marks| out.record(number, Record::Marks(marks)))?;
 
-        let mut copier = Copier { image: &traced.image, choice, redaction: &redaction, removed: 0 };
+        let mut copier =
+            Copier { table: traced.table(), choice, redaction: &redaction, removed: 0 };
         for lane in lanes.by_ref().take(old.boot.layout.lanes as usize) {
             let mut cursor = trace.cursor(lane);
             if recording.resumes.contains_key(&cursor.lane().1) {
@@ -164,7 +166,7 @@ pub fn redact(trace: &Trace, choice: &RedactOptions, out: &mut Writer) -> Result
 }
 
 struct Copier<'a> {
-    image: &'a Image,
+    table: Table<'a>,
     choice: &'a RedactOptions,
     redaction: &'a Redaction,
     removed: u64,
@@ -187,14 +189,10 @@ impl Copier<'_> {
                     Some((piece.sequence, start.saturating_add(bytes.len() as u32)))
                 };
                 size += bytes.len();
-                copies.push((piece.sequence, start, bytes));
+                copies.push((Piece { start, bytes: &[], ..piece }, bytes));
             }
             if size >= BLOCK || !has_more {
-                let pieces = copies.iter().map(|&(sequence, start, ref bytes)| Piece {
-                    sequence,
-                    start,
-                    bytes,
-                });
+                let pieces = copies.iter().map(|(piece, bytes)| Piece { bytes, ..*piece });
                 out.pieces(source, cursor.lane().1, &Vec::from_iter(pieces))?;
                 (copies, size) = (Vec::new(), 0);
             }
@@ -209,13 +207,16 @@ impl Copier<'_> {
             piece.bytes.split_at(if piece.start == 0 { CHUNK_HEADER } else { 0 });
         let mut copy = header.to_vec();
         // The bytes in use would tell how long the values were.
-        copy.iter_mut()
-            .skip(offset_of!(ChunkHeader, used))
-            .take(size_of::<u32>())
-            .for_each(|byte| *byte = 0);
+        let (start, size) = match self.table.image.frame_version() {
+            FrameVersion::V1 => (offset_of!(v1::ChunkHeader, used), size_of::<u32>()),
+            _ => (offset_of!(ChunkHeader, length), size_of::<u16>()),
+        };
+        if let Some(used) = copy.get_mut(start..start + size) {
+            used.fill(0);
+        }
         // The decoder has found every frame whole, so a copy fails only at the piece's end.
         while let Some(removed) =
-            codec::copy_frame(&mut bytes, self.image, |site| self.removal(site), &mut copy)
+            codec::copy_frame(&mut bytes, self.table, |site| self.removal(site), &mut copy)
         {
             self.removed += removed;
         }
@@ -224,7 +225,11 @@ impl Copier<'_> {
 
     fn removal(&self, site: &Site) -> Removal<'_> {
         let is_defmt = site.known_kind == Some(Kind::Log)
-            && self.image.site_in_table(site.table_id).is_some_and(|generic| generic.is_generic);
+            && self
+                .table
+                .image
+                .site_in_table(site.table_id)
+                .is_some_and(|generic| generic.is_generic);
         if is_defmt && self.choice.removes(&site.name, "message", true, false) {
             return Removal::DefmtArguments;
         }

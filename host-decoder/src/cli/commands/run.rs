@@ -109,6 +109,7 @@ fn launch(args: &RunArgs, image: &Image) -> Result<Launch> {
         message::warning("only an RV64 image has a GDB stub, so no port is opened");
     }
     (launch.image_hash, launch.elf_sha256) = (Some(image.hash()), Some(image.elf_sha256()));
+    launch.ring_version = image.frame_version().ring_version();
     launch.settings = args.settings.overrides().apply(launch.settings);
     launch.arg = args.arg;
     launch.count_instructions = args.count_instructions;

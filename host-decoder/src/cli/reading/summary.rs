@@ -148,11 +148,26 @@ pub fn files(captures: &[Capture]) -> Exit {
     let mut code = Exit::Done;
     for capture in captures {
         let name = capture.name().display();
-        let ranges = capture
-            .damage()
-            .into_iter()
+        let (in_ring, mut in_file) = (capture.ring_damage(), capture.damage());
+        in_file.retain(|range| {
+            in_ring
+                .binary_search_by_key(&(range.start, range.end), |own| (own.start, own.end))
+                .is_err()
+        });
+        let ranges = in_file
+            .iter()
             .map(|range| format!("{name} is damaged in bytes {}..{}", range.start, range.end));
         list(ranges.collect(), "range", message::failure);
+        if !in_ring.is_empty() {
+            message::failure(format_args!(
+                "the ring was damaged in {} before it was copied into {name}",
+                count(in_ring.len() as u64, "place")
+            ));
+            message::help(
+                "look for a store to a wrong address in the kernel; events in the damaged chunks count as lost",
+            );
+            code = Exit::Damaged;
+        }
         if let missing @ 1.. = capture.missing_segments() {
             message::warning(format_args!(
                 "{name} lacks {}, whose events count as evicted",
@@ -162,7 +177,7 @@ pub fn files(captures: &[Capture]) -> Exit {
                 "pass the newest file, and keep the older segments (FILE.seg-N) in the same folder",
             );
         }
-        if !capture.damage().is_empty() {
+        if !in_file.is_empty() {
             message::help(
                 "the intact parts of the file were read; events in the damaged bytes count as lost",
             );

@@ -1,71 +1,102 @@
-//! Counts the cycles that recording takes, and records the counts. Under
-//! `--count-instructions` they are instructions.
+//! Times each kind of record with a span. Under `--count-instructions` a nanosecond is an instruction.
 //!
 //! Each subject is a function that is called `--arg` times through a pointer, so that nothing is
-//! hoisted out of the loop. `cargo xtask bench` subtracts a function that only returns.
+//! hoisted out of the loop. `cargo xtask bench` subtracts a function that only returns. The kernel
+//! needs two lanes: one for the spans, and one for the subjects that claim their own.
 
 #![cfg_attr(target_os = "none", no_std, no_main)]
 
 use core::hint::black_box;
 
 use dpa_runtime::board::Thread;
-use dpa_runtime::{Exit, Lane, event, kernel_enter, kernel_exit, span};
+use dpa_runtime::{
+    Exit, Lane, Opcode, Ring, acknowledge, completion, event, kernel_enter, kernel_exit, rdma_post,
+    rearm, span, wait_begin, wait_end,
+};
 
 dpa_runtime::entry!(kernel);
 
-/// How often the dearer subjects are called.
-const FEW: u32 = 250;
+/// A handle as large as DOCA's are.
+const QUEUE: u64 = 0x7f12_a4c0_8840;
+/// The ring's address on the `qemu` device, the only one that counts instructions.
+const RING: u64 = 0x8300_1000;
 
-type Subject = extern "C" fn(&Lane, u32, u32);
+type Subject = extern "C" fn(&Lane, u64, u32, u32);
 
-extern "C" fn empty(_: &Lane, _: u32, _: u32) {}
-
-extern "C" fn reference(lane: &Lane, qp: u32, len: u32) {
-    event!(lane, "post", qp: u32, len: u32);
-}
+extern "C" fn empty(_: &Lane, _: u64, _: u32, _: u32) {}
 
 /// The benchmark masks this category.
-extern "C" fn masked(lane: &Lane, qp: u32, len: u32) {
+extern "C" fn masked(lane: &Lane, _: u64, qp: u32, len: u32) {
     event!(lane, category: 7, "post", qp: u32, len: u32);
 }
 
-extern "C" fn spanned(lane: &Lane, qp: u32, len: u32) {
+extern "C" fn reference(lane: &Lane, _: u64, qp: u32, len: u32) {
+    event!(lane, "post", qp: u32, len: u32);
+}
+
+extern "C" fn spanned(lane: &Lane, _: u64, qp: u32, len: u32) {
     let _span = span!(lane, "post", qp: u32, len: u32);
 }
 
-extern "C" fn addresses(lane: &Lane, from: u64, to: u64, key: u64, flag: u64) {
-    event!(lane, "copy", #[fixed] from: u64, #[fixed] to: u64, #[fixed] key: u64, #[fixed] flag: u64);
+extern "C" fn post(lane: &Lane, queue: u64, qp: u32, len: u32) {
+    rdma_post!(lane, queue, 0, Opcode::Write, len.into(), 1, qp.into());
 }
 
-extern "C" fn activation(thread: &Thread) {
-    let lane = thread.ring().claim(0);
+extern "C" fn wait(lane: &Lane, object: u64, qp: u32, _: u32) {
+    wait_begin!(lane, object, qp.into(), u64::MAX);
+    wait_end!(lane, object);
+}
+
+/// Attaches anew, as a handler does that is given the ring's address.
+#[inline(always)]
+fn claim(ring: u64) -> Lane {
+    // SAFETY: `kernel` passes 0 or the address of the board's ring.
+    unsafe { Ring::attach(core::ptr::with_exposed_provenance_mut(ring as usize)) }.claim(0)
+}
+
+extern "C" fn activation(_: &Lane, ring: u64, _: u32, _: u32) {
+    let lane = claim(ring);
     kernel_enter!(&lane, "activation", 0, 1);
     kernel_exit!(&lane, Exit::Reschedule);
 }
 
+extern "C" fn handler(_: &Lane, ring: u64, qp: u32, len: u32) {
+    let (completions, queue, lane) = (ring + 64, ring + 128, claim(ring));
+    kernel_enter!(&lane, "handler", 0, 1);
+    completion!(&lane, completions, 1, qp);
+    rdma_post!(&lane, queue, 0, Opcode::Send, len.into(), 1, qp.into());
+    acknowledge!(&lane, completions, 1);
+    rearm!(&lane, completions);
+    kernel_exit!(&lane, Exit::Reschedule);
+}
+
 #[inline(never)]
-fn repeat(lane: &Lane, subject: Subject, times: u32) {
+fn repeat(lane: &Lane, subject: &str, function: Subject, handle: u64, times: u32) {
+    let _span = span!(lane, category: 6, "repeat", subject: &str);
     for i in 0..times {
-        black_box(subject)(lane, i & 63, 64 << (i & 7));
+        black_box(function)(lane, handle, i & 63, 64 << (i & 7));
     }
 }
 
 fn kernel(thread: &Thread) {
-    let times = thread.arg().unwrap_or(1000) as u32;
-    let lane = thread.ring().claim(thread.rank());
-    kernel_enter!(&lane, "cost", thread.rank(), thread.count());
-    for (subject, function) in [
-        ("empty", empty as Subject),
-        ("masked", masked),
-        ("reference", reference),
-        ("spanned", spanned),
-    ] {
-        let _span = span!(&lane, "repeat", subject: &str);
-        repeat(&lane, function, times);
+    if thread.rank() != 0 {
+        return;
     }
-    for i in 0..u64::from(times.min(FEW)) {
-        black_box(addresses as extern "C" fn(&Lane, _, _, _, _))(&lane, i, i, i, i);
+    let ring = if cfg!(target_os = "none") { RING } else { 0 };
+    let lane = thread.ring().claim(1);
+    kernel_enter!(&lane, "cost", 0, 1);
+    for (subject, function, handle) in [
+        ("empty", empty as Subject, 0),
+        ("masked", masked, 0),
+        ("reference", reference, 0),
+        ("spanned", spanned, 0),
+        ("post", post, QUEUE),
+        ("wait", wait, QUEUE),
+        ("activation", activation, ring),
+        ("handler", handler, ring),
+        ("ringless", activation, 0),
+    ] {
+        repeat(&lane, subject, function, handle, thread.arg().unwrap_or(1000) as u32);
     }
     kernel_exit!(&lane, Exit::Finish);
-    (0..times.min(FEW)).for_each(|_| black_box(activation as extern "C" fn(&Thread))(thread));
 }

@@ -21,6 +21,8 @@ void explicit_exit(dpa_lane *lane, uint64_t value) {
     DPA_KERNEL_EXIT(lane, DPA_EXIT_RESCHEDULE, DPA_U64(value, value));
 }
 
+void explicit_flush(dpa_lane *lane) { dpa_lane_flush(lane); }
+
 void explicit_error(dpa_lane *lane, uint64_t value) {
     DPA_ERROR(lane, "error", DPA_U64(value, value));
 }

@@ -1,0 +1,175 @@
+//! The fast path of an event, and what the lane does around it.
+//!
+//! A short event handler takes these paths for every packet. So an entry or the end of a wait writes
+//! its anchor together with its own frame, and an exit or the begin of a wait its seal. All of them
+//! share one check for room and one update of the lane's state. A site's effect is a constant, so
+//! each function here folds to the lines for that effect.
+//!
+//! `include/dpa_trace/event.h` is this file in C.
+
+use dpa_wire::frame::RECENT;
+use dpa_wire::ring::Writer;
+use dpa_wire::vocabulary::{Class, Effect};
+
+use crate::chunk::{Reading, WIDE_WINDOW};
+use crate::encode::Encode;
+use crate::encoding::{self, ENCODING, Frames, event_length};
+use crate::lane::Lane;
+use crate::port::Machine;
+use crate::site::SiteAddress;
+use crate::state::State;
+
+// An effect is passed as its number, since a const parameter cannot be an enum.
+pub(crate) const OPEN_SPAN: u8 = Effect::OpenSpan as u8;
+pub(crate) const CLOSE_SPAN: u8 = Effect::CloseSpan as u8;
+
+impl<M: Machine> State<M> {
+    /// Records an event. For the begin of a span, gives the span's token.
+    ///
+    /// This state may be the stand-in of a disarmed handle, which has no room.
+    #[inline(always)]
+    pub(crate) fn record<const EFFECT: u8>(self, site: SiteAddress, fields: impl Encode) -> u64 {
+        let (effect, cycles) = (const { Effect::ALL[EFFECT as usize] }, M::cycles());
+        let head = encoding::head(site.get(), cycles);
+        let Some(mut frames) = self.try_event(effect, head, cycles, fields.reserve(0)) else {
+            return self.record_slowly::<EFFECT>(fields, head);
+        };
+        frames.put(fields);
+        if matches!(effect, Effect::Pause | Effect::Exit) {
+            frames.add_seal();
+        }
+        let cursor = frames.commit();
+        if effect == Effect::Pause {
+            self.limit().set(0);
+            self.publish(self.position_at(cursor));
+        } else if effect == Effect::Exit {
+            self.kernel().set(0);
+            self.hand_over();
+        }
+        self.nest(effect, head)
+    }
+
+    /// Writes all that goes before an event's fields, unless the event has to take the slow path.
+    #[inline(always)]
+    fn try_event(self, effect: Effect, head: u64, cycles: u64, fields: usize) -> Option<Frames<M>> {
+        let is_anchored = matches!(effect, Effect::Enter | Effect::Resume);
+        let is_sealed = matches!(effect, Effect::Pause | Effect::Exit);
+        let (limit, extra) = match (is_anchored, is_sealed) {
+            (true, _) => (self.open_limit().get(), ENCODING.anchor()),
+            (_, true) => (self.limit().get(), ENCODING.seal()),
+            _ => (self.limit().get(), 0),
+        };
+        let beyond =
+            event_length(fields).wrapping_add(extra).saturating_sub(ENCODING.small_frame());
+        if self.cursor().get().wrapping_add(beyond as u64) >= limit
+            || is_sealed && cycles.wrapping_sub(self.anchored().get()) >= RECENT
+        {
+            return None;
+        }
+        // SAFETY: the room was just checked.
+        let mut frames = unsafe { Frames::open(self) };
+        if effect == Effect::Pause {
+            M::invalidate();
+            if !self.follows_host() {
+                return None;
+            }
+        }
+        if is_anchored {
+            let now = Reading::since::<M>(cycles);
+            if now.window >= WIDE_WINDOW {
+                return None;
+            }
+            self.anchored().set(cycles);
+            self.limit().set(limit);
+            // A lane that has room has no work, so this only says that it is no longer silent.
+            self.due().set(0);
+            frames.add_anchor(now);
+        }
+        frames.add_head(head, cycles).then_some(frames)
+    }
+
+    /// For the begin of a span, gives the span's token.
+    #[inline(always)]
+    pub(crate) fn nest(self, effect: Effect, head: u64) -> u64 {
+        if effect == Effect::CloseSpan {
+            self.ended().increment();
+        }
+        if effect == Effect::OpenSpan { encoding::token(head, self.begun().increment()) } else { 0 }
+    }
+
+    /// The thread may move to another execution unit, so the next event must take the slow path,
+    /// which writes an anchor.
+    #[inline(always)]
+    fn ask_for_anchor(self) {
+        if self.limit().get() != 0 {
+            self.limit().set(0);
+        }
+    }
+}
+
+impl<M: Machine> Lane<M> {
+    /// Records an event that has no effect.
+    #[inline(always)]
+    pub(crate) fn event(&self, site: SiteAddress, fields: impl Encode) {
+        self.__event::<{ Effect::None as u8 }>(site, fields);
+    }
+}
+
+/// What the recording macros call.
+#[doc(hidden)]
+impl<M: Machine> Lane<M> {
+    #[inline(always)]
+    pub fn __enabled(&self, class: u32) -> bool {
+        self.state().class(class) > 0
+    }
+
+    /// Comes before the values of an event that is recorded, since those may disarm the handle.
+    #[inline(always)]
+    pub fn __before<const EFFECT: u8>(&self, site: SiteAddress) {
+        if EFFECT == Effect::Enter as u8 {
+            self.state().kernel().set(site.get() as u32);
+        }
+    }
+
+    #[inline(always)]
+    pub fn __event<const EFFECT: u8>(&self, site: SiteAddress, fields: impl Encode) {
+        let (state, effect) = (self.state(), const { Effect::ALL[EFFECT as usize] });
+        if effect == Effect::Exit {
+            self.disarm();
+        }
+        state.record::<EFFECT>(site, fields);
+        match effect {
+            Effect::Flush => state.flush(),
+            Effect::Fault if state.is_armed() => state.fault(),
+            _ => {}
+        }
+    }
+
+    /// The effect of an event whose class is masked.
+    #[inline(always)]
+    pub fn __masked<const EFFECT: u8>(&self, site: SiteAddress) {
+        let (state, kernel) = (self.state(), site.get() as u32);
+        // An entry and an exit have just loaded this byte.
+        let is_armed = || state.class(Class::KERNEL.bit()) != 0;
+        match const { Effect::ALL[EFFECT as usize] } {
+            // The events that are recorded still belong to this kernel.
+            Effect::Enter if is_armed() && state.kernel().get() != kernel => {
+                core::hint::cold_path();
+                state.kernel().set(kernel);
+                state.set_pending(Writer::CONTEXT_DUE);
+            }
+            Effect::Exit if is_armed() => {
+                self.disarm();
+                state.release();
+            }
+            Effect::Pause => {
+                state.ask_for_anchor();
+                state.flush();
+            }
+            Effect::Resume => state.ask_for_anchor(),
+            Effect::Flush => state.flush(),
+            Effect::Fault if state.is_armed() => state.fault(),
+            _ => {}
+        }
+    }
+}
