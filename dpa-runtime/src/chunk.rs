@@ -238,7 +238,8 @@ impl<M: Machine> State<M> {
                 return false;
             }
             // From here on a reader must discard the chunk that is about to be overwritten.
-            self.publish(Position::new(next, 0));
+            self.published_events().set(events);
+            self.position().publish::<M>(Position::new(next, 0));
         }
         self.open_chunk(slot, next, events, now);
         true

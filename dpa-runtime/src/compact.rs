@@ -107,7 +107,8 @@ pub(crate) fn head(site: u64, _cycles: u64) -> u64 {
 
 #[inline(always)]
 pub(crate) fn token(_head: u64, number: u32) -> u64 {
-    number.into()
+    // As RV64 holds a `u32`, so that this takes no instruction.
+    number.cast_signed() as u64
 }
 
 pub(crate) struct Frames<M> {

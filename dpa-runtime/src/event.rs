@@ -7,6 +7,8 @@
 //!
 //! `include/dpa_trace/event.h` is this file in C.
 
+use core::hint::black_box;
+
 use dpa_wire::frame::RECENT;
 use dpa_wire::ring::Writer;
 use dpa_wire::vocabulary::{Class, Effect};
@@ -23,17 +25,42 @@ use crate::state::State;
 pub(crate) const OPEN_SPAN: u8 = Effect::OpenSpan as u8;
 pub(crate) const CLOSE_SPAN: u8 = Effect::CloseSpan as u8;
 
+/// Fields that do not fit two registers reach the slow path through the stack. Without this copy, the
+/// compiler would put them there on the fast path too.
+#[inline(always)]
+pub(crate) fn copied<T>(fields: T) -> T {
+    if size_of::<T>() > 16 { black_box(fields) } else { fields }
+}
+
 impl<M: Machine> State<M> {
-    /// Records an event. For the begin of a span, gives the span's token.
+    /// Records an event.
     ///
     /// This state may be the stand-in of a disarmed handle, which has no room.
     #[inline(always)]
-    pub(crate) fn record<const EFFECT: u8>(self, site: SiteAddress, fields: impl Encode) -> u64 {
+    pub(crate) fn record<const EFFECT: u8>(self, site: SiteAddress, fields: impl Encode) {
+        if let Err(head) = self.record_quickly::<EFFECT>(site, fields) {
+            self.record_slowly::<EFFECT>(copied(fields), head);
+        }
+    }
+
+    /// The same for an entry or an exit. In the compact encoding, sites share this code: inlined, it would
+    /// take hundreds of bytes and many registers.
+    #[cfg_attr(feature = "fast", inline(always))]
+    #[cfg_attr(not(feature = "fast"), inline(never))]
+    pub(crate) fn record_shared<const EFFECT: u8>(self, site: SiteAddress, fields: impl Encode) {
+        self.record::<EFFECT>(site, fields);
+    }
+
+    /// Gives the token of a span that the event begins, or as an error the head for the slow path.
+    #[inline(always)]
+    pub(crate) fn record_quickly<const EFFECT: u8>(
+        self,
+        site: SiteAddress,
+        fields: impl Encode,
+    ) -> Result<u64, u64> {
         let (effect, cycles) = (const { Effect::ALL[EFFECT as usize] }, M::cycles());
         let head = encoding::head(site.get(), cycles);
-        let Some(mut frames) = self.try_event(effect, head, cycles, fields.reserve(0)) else {
-            return self.record_slowly::<EFFECT>(fields, head);
-        };
+        let mut frames = self.try_event(effect, head, cycles, fields.reserve(0)).ok_or(head)?;
         frames.put(fields);
         if matches!(effect, Effect::Pause | Effect::Exit) {
             frames.add_seal();
@@ -46,7 +73,7 @@ impl<M: Machine> State<M> {
             self.kernel().set(0);
             self.hand_over();
         }
-        self.nest(effect, head)
+        Ok(self.nest(effect, head))
     }
 
     /// Writes all that goes before an event's fields, unless the event has to take the slow path.
@@ -137,7 +164,11 @@ impl<M: Machine> Lane<M> {
         if effect == Effect::Exit {
             self.disarm();
         }
-        state.record::<EFFECT>(site, fields);
+        if matches!(effect, Effect::Enter | Effect::Exit) {
+            state.record_shared::<EFFECT>(site, fields);
+        } else {
+            state.record::<EFFECT>(site, fields);
+        }
         match effect {
             Effect::Flush => state.flush(),
             Effect::Fault if state.is_armed() => state.fault(),
@@ -158,9 +189,11 @@ impl<M: Machine> Lane<M> {
                 state.kernel().set(kernel);
                 state.set_pending(Writer::CONTEXT_DUE);
             }
-            Effect::Exit if is_armed() => {
+            Effect::Exit => {
                 self.disarm();
-                state.release();
+                if is_armed() {
+                    state.release();
+                }
             }
             Effect::Pause => {
                 state.ask_for_anchor();

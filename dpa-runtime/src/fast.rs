@@ -66,11 +66,56 @@ macro_rules! encode_aligned {
     )*};
 }
 
-encode_aligned!(u8, u16, u32, u64, i16, i32, i64);
+encode_aligned!(u16, u32, i16, i32, i64);
+
+// SAFETY: writes no further than the end of the byte's word, to which a frame is padded.
+unsafe impl Encode for u8 {
+    #[inline(always)]
+    fn reserve(self, length: usize) -> usize {
+        length.wrapping_add(1)
+    }
+
+    /// The compiler can join a store that fills its word with that of a constant before it.
+    #[inline(always)]
+    unsafe fn write(self, out: Output) -> Output {
+        // SAFETY: the caller gives the room, and a frame starts at a whole word.
+        unsafe {
+            match out.length % WORD {
+                4 => out.next().cast::<u32>().write(self.into()),
+                _ => out.next().write(self),
+            }
+        }
+        Output { length: self.reserve(out.length), ..out }
+    }
+}
+
+// SAFETY: writes the same bytes as an `i64`.
+unsafe impl Encode for u64 {
+    #[inline(always)]
+    fn reserve(self, length: usize) -> usize {
+        self.cast_signed().reserve(length)
+    }
+
+    /// The compiler joins the two halves again, unless the value was given as 32 bits: widening those
+    /// would take two instructions.
+    #[inline(always)]
+    unsafe fn write(self, out: Output) -> Output {
+        #[repr(C, align(8))]
+        struct Halves([u32; 2]);
+
+        // SAFETY: the caller gives the room, and a frame starts at a whole word.
+        unsafe {
+            let halves = out.start.add(align(out.length, WORD)).cast::<Halves>();
+            (*halves).0[0] = self as u32;
+            (*halves).0[1] = (self >> 32) as u32;
+        }
+        Output { length: self.reserve(out.length), ..out }
+    }
+}
 
 encode_as! {
     Fixed<u32>, |value| value.0;
-    Fixed<u64>, |value| value.0;
+    Fixed<u64>, |value| value.0.cast_signed();
 }
 
 /// The most bytes of an event whose fields take so many, on the fast path.
@@ -121,7 +166,7 @@ impl<M: Machine> Frames<M> {
 
     #[inline(always)]
     fn add_summed(&mut self, word: u64) {
-        self.put(word);
+        self.put(Fixed(word));
         self.tally = self.tally.wrapping_add(word);
     }
 
@@ -149,7 +194,7 @@ impl<M: Machine> Frames<M> {
 
     #[inline(always)]
     pub(crate) fn add_seal(&mut self) {
-        self.put(seal(self.tally));
+        self.put(Fixed(seal(self.tally)));
     }
 
     /// Makes the frames part of the lane, and returns the new cursor.
@@ -167,8 +212,8 @@ impl<M: Machine> Frames<M> {
 impl<M: Machine> State<M> {
     /// The value by which a span's end names the begin that gave this token.
     #[inline(always)]
-    pub(crate) fn name_span(self, token: u64) -> u64 {
-        token
+    pub(crate) fn name_span(self, token: u64) -> Fixed<u64> {
+        Fixed(token)
     }
 
     /// Counts an event that has no frame of its own.

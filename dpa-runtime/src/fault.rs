@@ -29,6 +29,7 @@ built_in_site!(TRAP, Kind::Trap);
 /// It goes into the port's current lane, or else one claimed from `ring` for `thread`. If none is
 /// free, it is only counted. The message is formatted first, so a `Display` impl that panics calls
 /// the handler again with the lane intact.
+#[inline]
 pub fn record_panic(ring: Ring, thread: u32, info: &PanicInfo) {
     if ENABLED {
         let backtrace = Backtrace::from_here();
@@ -38,6 +39,7 @@ pub fn record_panic(ring: Ring, thread: u32, info: &PanicInfo) {
 
 /// Records a trap, for the trap handler of an image with its own [`Port`](crate::Port): `mcause`,
 /// `mepc`, `mtval` and the interrupted code's `s0`. The lane is chosen as by [`record_panic`].
+#[inline]
 pub fn record_trap(ring: Ring, thread: u32, cause: u64, pc: usize, address: usize, frame: usize) {
     if ENABLED {
         let backtrace = Backtrace::from_trap(pc, frame);
@@ -55,6 +57,7 @@ pub(crate) fn with_lane(ring: Ring, thread: u32, record: impl FnOnce(&Lane)) {
     }
 }
 
+#[inline]
 pub(crate) fn panic(
     lane: &Lane,
     message: &dyn fmt::Display,
@@ -75,6 +78,7 @@ pub(crate) fn panic(
     });
 }
 
+#[inline]
 pub(crate) fn trap(lane: &Lane, cause: u64, pc: usize, address: usize, backtrace: Backtrace) {
     record(lane, |room| {
         let fields = (cause, (Fixed(pc), Fixed(address)));

@@ -18,14 +18,15 @@ use crate::state::State;
 /// A `&Lane` is a `dpa_lane *` in C, so either language can record with the other's handle.
 #[repr(transparent)]
 pub struct Lane<M: Machine = Linked> {
-    writer: Cell<*mut Writer>,
-    machine: PhantomData<M>,
+    /// The address of the lane's state. As a pointer, the compiler would load it more often.
+    writer: Cell<usize>,
+    machine: PhantomData<(M, *mut Writer)>,
 }
 
 impl<M: Machine> Lane<M> {
     #[inline]
     pub(crate) fn new(state: State<M>) -> Self {
-        Self { writer: Cell::new(state.as_ptr()), machine: PhantomData }
+        Self { writer: Cell::new(state.as_ptr().expose_provenance()), machine: PhantomData }
     }
 
     /// The state of the lane, or of the read-only stand-in.
@@ -33,7 +34,7 @@ impl<M: Machine> Lane<M> {
     pub(crate) fn state(&self) -> State<M> {
         // SAFETY: the handle is disarmed before its lane is released. Callers write only after
         // finding a ring or room, and the stand-in has neither.
-        unsafe { State::new(self.writer.get()) }
+        unsafe { State::new(core::ptr::with_exposed_provenance_mut(self.writer.get())) }
     }
 
     #[inline(always)]
@@ -44,12 +45,12 @@ impl<M: Machine> Lane<M> {
     /// Reads nothing of the ring, so it may be asked of a lane that has been released.
     #[inline]
     pub(crate) fn holds(&self, state: State<M>) -> bool {
-        self.writer.get() == state.as_ptr()
+        self.writer.get() == state.as_ptr().addr()
     }
 
     #[inline]
     pub(crate) fn disarm(&self) {
-        self.writer.set(State::<M>::disarmed().as_ptr());
+        self.writer.set(State::<M>::disarmed().as_ptr().expose_provenance());
     }
 
     /// Whether this handle holds a lane.
@@ -73,7 +74,10 @@ impl<M: Machine> Lane<M> {
     #[doc(hidden)]
     #[inline(always)]
     pub fn __release(&self) {
-        if let Some(state) = self.armed() {
+        // The first test is for the compiler, which can answer it after an exit.
+        if !self.holds(State::disarmed())
+            && let Some(state) = self.armed()
+        {
             self.disarm();
             state.release();
         }

@@ -1,4 +1,8 @@
 //! The platform's part: clocks, write-back and invalidate.
+//!
+//! Without LTO, only the crate that names the port can inline it. If this crate compiled the slow
+//! path for `Linked` itself, the image would use that copy, and pay for a call at each fence. So a
+//! function of this crate that records on RV64 is generic or `#[inline]`.
 
 use core::cell::Cell;
 use core::ops::Range;

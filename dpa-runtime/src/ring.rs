@@ -73,9 +73,9 @@ impl<M: Machine> Ring<M> {
     #[inline]
     pub unsafe fn __attach(memory: *mut u8, cycle_hz: u64) -> Self {
         let address = NonZeroU64::new(memory.expose_provenance() as u64);
-        let memory = address
-            .map(Memory)
-            .filter(|memory| ENABLED && (memory.is_attached() || memory.start::<M>(cycle_hz)));
+        let memory = address.map(Memory).filter(|_| ENABLED).and_then(|memory| {
+            if memory.is_attached() { Some(memory) } else { memory.start::<M>(cycle_hz) }
+        });
         Self { memory, machine: PhantomData }
     }
 
@@ -87,7 +87,11 @@ impl<M: Machine> Ring<M> {
     pub fn claim(self, thread: u32) -> Lane<M> {
         match self.memory.filter(|_| ENABLED) {
             Some(memory) => Lane::new(memory.claim(thread)),
-            None => Lane::new(State::disarmed()),
+            None => {
+                // Otherwise the compiler would load this address before it has tested for a ring.
+                core::sync::atomic::compiler_fence(core::sync::atomic::Ordering::Release);
+                Lane::new(State::disarmed())
+            }
         }
     }
 
@@ -134,16 +138,16 @@ impl Memory {
     /// Checks the header, and has the first thread to come write what only the device knows.
     #[cold]
     #[inline(never)]
-    fn start<M: Machine>(self, cycle_hz: u64) -> bool {
+    fn start<M: Machine>(self, cycle_hz: u64) -> Option<Self> {
         if self.0.get() & (LINE as u64 - 1) != 0 {
-            return false;
+            return None;
         }
         M::invalidate();
         if self.word::<u64>(offset_of!(Header, magic)).load() != MAGIC
             || self.word::<u32>(offset_of!(Header, version)).load() != dpa_wire::ring::VERSION
             || self.geometry().check().is_err()
         {
-            return false;
+            return None;
         }
         let started = self.atomic(ATOMICS + offset_of!(Atomics, started));
         if started.load() == 0 {
@@ -153,7 +157,7 @@ impl Memory {
                 self.write_startup::<M>(timer, cycle_hz);
             }
         }
-        site::table_length() <= MAX_TABLE
+        (site::table_length() <= MAX_TABLE).then_some(self)
     }
 
     #[cold]
@@ -231,7 +235,7 @@ impl Memory {
     #[cold]
     #[inline(never)]
     fn claim_slowly<M: Machine>(self, thread: u32) -> State<M> {
-        if !self.start::<M>(0) {
+        if self.start::<M>(0).is_none() {
             return State::disarmed();
         }
         let geometry = self.geometry();

@@ -1,7 +1,7 @@
 //! The guard that ends a span.
 
 use crate::encode::Encode;
-use crate::event::{CLOSE_SPAN, OPEN_SPAN};
+use crate::event::{CLOSE_SPAN, OPEN_SPAN, copied};
 use crate::lane::Lane;
 use crate::port::{Linked, Machine};
 use crate::site::SiteAddress;
@@ -9,9 +9,10 @@ use crate::site::SiteAddress;
 /// An open span, from [`span!`](crate::span!). Dropping it records the end.
 #[must_use = "the span ends when this is dropped: write `let _span = …;`"]
 pub struct Span<'a, M: Machine = Linked> {
-    /// The lane, the end's site and the span's token, unless the begin was masked. The end is
+    lane: &'a Lane<M>,
+    /// The end's site and the span's token, unless the begin was masked. The end is
     /// recorded even if the mask has changed since.
-    open: Option<(&'a Lane<M>, SiteAddress, u64)>,
+    open: Option<(SiteAddress, u64)>,
 }
 
 #[doc(hidden)]
@@ -23,23 +24,52 @@ impl<'a, M: Machine> Span<'a, M> {
         end: SiteAddress,
         fields: impl Encode,
     ) -> Self {
-        Self { open: Some((lane, end, lane.state().record::<OPEN_SPAN>(begin, fields))) }
+        let state = lane.state();
+        let (lane, token) = match state.record_quickly::<OPEN_SPAN>(begin, fields) {
+            Ok(token) => {
+                // SAFETY: recording stores only to the ring. Saying so spares the next event a load.
+                unsafe { core::hint::assert_unchecked(lane.holds(state)) };
+                (lane, token)
+            }
+            Err(head) => record_slowly::<OPEN_SPAN, M>(lane, copied(fields), head),
+        };
+        Self { lane, open: Some((end, token)) }
     }
 
     #[inline(always)]
-    pub fn __none(_: &'a Lane<M>) -> Self {
-        Self { open: None }
+    pub fn __none(lane: &'a Lane<M>) -> Self {
+        Self { lane, open: None }
     }
 }
 
 impl<M: Machine> Drop for Span<'_, M> {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some((lane, end, token)) = self.open {
-            let state = lane.state();
-            state.record::<CLOSE_SPAN>(end, state.name_span(token));
+        if let Some((end, token)) = self.open {
+            end_span(self.lane, end, token);
         }
     }
+}
+
+/// A compact end is so long that the compiler would not inline the guard's drop around it.
+#[cfg_attr(feature = "fast", inline(always))]
+#[cfg_attr(not(feature = "fast"), inline(never))]
+fn end_span<M: Machine>(lane: &Lane<M>, end: SiteAddress, token: u64) {
+    let begin = lane.state().name_span(token);
+    if let Err(head) = lane.state().record_quickly::<CLOSE_SPAN>(end, begin) {
+        record_slowly::<CLOSE_SPAN, M>(lane, begin, head);
+    }
+}
+
+/// Takes the handle and gives it back, so that the fast path neither moves nor saves it.
+#[cold]
+#[inline(never)]
+fn record_slowly<const EFFECT: u8, M: Machine>(
+    lane: &Lane<M>,
+    fields: impl Encode,
+    head: u64,
+) -> (&Lane<M>, u64) {
+    (lane, lane.state().record_slowly::<EFFECT>(fields, head))
 }
 
 impl<M: Machine> core::fmt::Debug for Span<'_, M> {

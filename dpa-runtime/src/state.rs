@@ -168,8 +168,9 @@ impl<M> State<M> {
     /// no check of its own for a missing lane. It is never written.
     #[inline(always)]
     pub(crate) fn disarmed() -> Self {
-        static DISARMED: Writer = bytemuck::zeroed();
-        Self { writer: (&raw const DISARMED).cast_mut(), machine: PhantomData }
+        // Not a static, whose value the compiler would not know in another crate.
+        const DISARMED: &Writer = &bytemuck::zeroed();
+        Self { writer: core::ptr::from_ref(DISARMED).cast_mut(), machine: PhantomData }
     }
 
     /// Whether this is a lane's state, and not that stand-in.

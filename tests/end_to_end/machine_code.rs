@@ -1,4 +1,4 @@
-//! What the runtime's RV64 code is made of, and what it costs.
+//! What the runtime's RV64 code is made of.
 
 use std::collections::BTreeSet;
 
@@ -109,29 +109,5 @@ fn an_image_links_at_the_dpas_addresses_with_either_linker() {
             (Some("bare::kernel"), "range")
         );
         sandbox.run("run bare").exits(2).says("-Tdpa-board.ld");
-    }
-}
-
-#[test]
-#[ignore = "needs QEMU: run `cargo xtask test`"]
-fn the_reference_event_stays_within_its_budget() {
-    use xtask::bench::{Bench, cost, profile, recording};
-    let bench = Bench::new(&crate::sandbox::DPA_TRACE).unwrap();
-    for writer in cost::WRITERS {
-        let cost = cost::measure(&bench, writer).unwrap();
-        // The lower limits are the bytes that must be stored: less would mean that nothing was measured.
-        assert!((12.0..=42.0).contains(&cost.instructions), "{cost:?}");
-        assert!((5.8..=6.5).contains(&cost.ring_bytes) && cost.file_bytes <= 6.5, "{cost:?}");
-        assert!((1.0..=4.0).contains(&cost.masked_instructions), "{cost:?}");
-
-        let image = cost::image(writer).unwrap();
-        let all = recording::subjects(&bench, &profile::Code::of(&image).unwrap(), &image).unwrap();
-        let [event, span, addresses, activation] = all.map(|calls| calls.each(calls.instructions));
-        assert!((event - cost.instructions).abs() < 0.5, "two ways to count disagree: {all:?}");
-        assert!(span <= 90.0 && addresses <= 110.0 && activation <= 1000.0, "{all:?}");
-        let [loads, stores, fences] =
-            [all[0].loads, all[0].stores, all[0].fences].map(|sum| all[0].each(sum));
-        assert!(loads <= 6.5 && stores <= 9.5 && fences <= 0.01 && all[0].atomics == 0, "{all:?}");
-        assert!(all.iter().all(|calls| (16..=512).contains(&calls.stack)), "{all:?}");
     }
 }

@@ -23,6 +23,7 @@ macro_rules! on_both_devices {
 
 mod agent;
 mod attach;
+mod budgets;
 mod builds;
 mod c_kernels;
 mod check;

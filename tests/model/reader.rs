@@ -3,9 +3,10 @@
 use dpa_trace::capture::{Capture, EndReason};
 use dpa_trace::device::Device;
 use dpa_trace::{Error, ErrorKind, Result};
+use dpa_wire::frame::Encoding;
 use fastrand::Rng;
 
-use crate::rig::{Memory, Rig, SMALL_CHUNK, count, decode, new_ring};
+use crate::rig::{ENCODING, Memory, Rig, count, decode, new_ring};
 
 /// A device that calls `before_read` with the length of each read.
 struct Meddled<F>(Memory, F);
@@ -43,11 +44,12 @@ fn a_reader_that_keeps_up_loses_nothing() {
 
 #[test]
 fn a_reader_slower_than_the_writer_still_gets_the_newest_chunks() {
-    let mut rig = Rig::with_chunks(32);
+    let mut rig = Rig::new(1, 32, 256);
+    let events_in_chunk = if ENCODING == Encoding::Fast { 8 } else { 25 };
     let (lane, mut n) = (rig.claim(0), 0);
     // The writer is some nine times as fast as the reader.
     let mut device = Meddled(rig.memory, |length| {
-        let events = length as u64 * 256 / u64::from(SMALL_CHUNK);
+        let events = length as u64 * events_in_chunk / 25;
         count(&lane, n..n + events);
         n += events;
         Ok(())
@@ -60,7 +62,8 @@ fn a_reader_slower_than_the_writer_still_gets_the_newest_chunks() {
         live.gaps().len() > 10,
         "the reader must be lapped over and over, and recover each time"
     );
-    assert!(live.counted().len() > 40 * 25, "less than a chunk a pass: {}", live.counted().len());
+    let read = live.counted().len() as u64;
+    assert!(read > 40 * events_in_chunk, "less than a chunk a pass: {read}");
     drop(lane);
     assert_eq!(rig.drain().totals[0].emitted, n);
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::Value;
 
@@ -30,7 +30,7 @@ pub struct Kernel {
     /// The Cargo.toml of a kernel crate outside this repository
     #[arg(long, value_name = "FILE")]
     pub manifest_path: Option<PathBuf>,
-    /// Cargo features, such as dpa-runtime/crit-only
+    /// Cargo features, such as dpa-runtime/crit-only. A kernel in C takes only `fast`
     #[arg(long, value_name = "LIST")]
     pub features: Option<String>,
     /// The compiler of a kernel in C
@@ -54,8 +54,13 @@ impl Kernel {
         if self.manifest_path.is_some() || !shell::root().join(&source).is_file() {
             return Ok(None);
         }
-        ensure!(self.features.is_none(), "{} is written in C, and has no features", self.name);
-        c::kernel(&source, self.device, self.compiler, image).map(Some)
+        let mut command = c::kernel(&source, self.device, self.compiler, image)?;
+        match self.features.as_deref() {
+            None => {}
+            Some("fast") => _ = command.arg(c::FAST),
+            Some(_) => bail!("{} is written in C, and has no feature but `fast`", self.name),
+        }
+        Ok(Some(command))
     }
 
     /// The cargo command that builds it. `rv64_flags` go to rustc for the `qemu` device.

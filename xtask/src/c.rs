@@ -13,6 +13,10 @@ use crate::{shell, tools};
 pub const KERNELS: &str = "tests/kernels/c";
 /// DOCA's device calls for kernels on the board, and a small fabric behind them.
 pub const DOCA: &str = "tests/kernels/c/doca";
+/// A stand-in for the DPA's intrinsics. With this folder on its path, C uses the port for the DPA.
+pub const DPA_PORT: &str = "tests/kernels/c/dpa_port";
+/// The flag that chooses the fast encoding.
+pub const FAST: &str = "-DDPA_TRACE_FAST";
 
 /// The flags that all C is compiled with.
 pub const WARNINGS: [&str; 6] =
@@ -65,11 +69,16 @@ pub fn kernel(source: &Path, device: Device, with: Compiler, image: &Path) -> Re
     if text.contains("dpa_trace_doca.h") {
         command.args([format!("-I{DOCA}"), format!("{DOCA}/fabric.c"), format!("{DOCA}/board.c")]);
     }
-    command.arg(source).arg("dpa-runtime/include/dpa_trace_board.c");
+    on_the_board(command.arg(source), device, with).arg("-o").arg(image);
+    Ok(command)
+}
+
+/// Adds what links an image for `dpa-trace run`.
+pub(crate) fn on_the_board(command: &mut Command, device: Device, with: Compiler) -> &mut Command {
+    command.arg("dpa-runtime/include/dpa_trace_board.c");
     if device == Device::Qemu {
         command.args(["-T", "linker/board.ld"]);
         command.args((with == Compiler::Clang).then_some("-fuse-ld=lld"));
     }
-    command.arg("-o").arg(image);
-    Ok(command)
+    command
 }

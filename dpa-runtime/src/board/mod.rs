@@ -71,6 +71,7 @@ impl Thread {
     }
 
     /// The ring that the host made for this launch.
+    #[inline]
     pub fn ring(&self) -> Ring {
         attach(self.launch, 0)
     }
@@ -96,6 +97,7 @@ impl Thread {
     }
 
     /// Ends this thread, and with the last one the device.
+    #[inline]
     fn finish(&self) -> ! {
         static FINISHED: AtomicU64 = AtomicU64::new(0);
         // After a fault the kernel's own handle is never used again, so its lane can go.
@@ -109,6 +111,7 @@ impl Thread {
     }
 }
 
+#[inline]
 fn attach(launch: &'static Launch, cycle_hz: u64) -> Ring {
     let ring = (&raw const *launch).addr() + (launch::RING - launch::OFFSET);
     // SAFETY: the host formats a ring at this place before it starts the device, and the memory
@@ -117,6 +120,7 @@ fn attach(launch: &'static Launch, cycle_hz: u64) -> Ring {
 }
 
 /// Runs on one thread before any other starts.
+#[inline]
 fn boot(launch: &'static Launch) {
     if ENABLED {
         attach(launch, measure_cycle_hz());

@@ -150,6 +150,7 @@ fn guard_stack() {
 }
 
 /// Where each hart starts.
+#[inline]
 pub fn main(kernel: fn(&Thread)) -> ! {
     let thread = this_thread();
     let Some(own) = HARTS.get(hart()) else { park() };
@@ -185,11 +186,13 @@ fn fault(record: impl FnOnce(&Thread)) -> ! {
 }
 
 /// The panic handler.
+#[inline]
 pub fn panic(info: &PanicInfo) -> ! {
     fault(|thread| record_panic(thread.ring(), thread.rank, info))
 }
 
 /// The trap handler.
+#[inline]
 pub extern "C" fn trap(cause: u64, pc: usize, address: usize, frame: usize) -> ! {
     fault(|thread| record_trap(thread.ring(), thread.rank, cause, pc, address, frame))
 }

@@ -27,11 +27,17 @@ SUBJECT(wait) {
     DPA_WAIT_END(lane, handle);
 }
 
-/* For the last two subjects, the handle is the ring's address. */
+/* For the last three subjects, the handle is the ring's address. */
 
 SUBJECT(activation) {
     dpa_lane own = dpa_lane_claim(handle, 0);
     DPA_KERNEL_ENTER(&own, "activation", 0, 1);
+    DPA_KERNEL_EXIT(&own, DPA_EXIT_RESCHEDULE);
+}
+
+SUBJECT(ringless) {
+    dpa_lane own = dpa_lane_claim(handle, 0);
+    DPA_KERNEL_ENTER(&own, "ringless", 0, 1);
     DPA_KERNEL_EXIT(&own, DPA_EXIT_RESCHEDULE);
 }
 
@@ -65,6 +71,6 @@ void dpa_board_kernel(void) {
     repeat(&lane, "wait", wait, QUEUE);
     repeat(&lane, "activation", activation, dpa_board_ring());
     repeat(&lane, "handler", handler, dpa_board_ring());
-    repeat(&lane, "ringless", activation, 0);
+    repeat(&lane, "ringless", ringless, 0);
     DPA_KERNEL_EXIT(&lane, DPA_EXIT_FINISH);
 }

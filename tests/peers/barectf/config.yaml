@@ -1,6 +1,6 @@
 %YAML 1.2
 --- !<tag:barectf.org,2020/3/config>
-# The reference event, with a 64-bit cycle count.
+# The reference event and the handler's six events, with a 64-bit cycle count.
 trace:
   type:
     $include: [stdint.yaml]
@@ -23,3 +23,43 @@ trace:
               members:
                 - qp: uint32
                 - len: uint32
+          kernel_enter:
+            payload-field-type:
+              class: structure
+              members:
+                - rank: uint32
+                - threads: uint32
+                - launch: uint64
+          completion:
+            payload-field-type:
+              class: structure
+              members:
+                - queue: uint64
+                - type: uint8
+                - index: uint32
+          rdma_post:
+            payload-field-type:
+              class: structure
+              members:
+                - queue: uint64
+                - connection: uint32
+                - opcode: uint8
+                - bytes: uint64
+                - flags: uint32
+                - ordinal: uint64
+          acknowledge:
+            payload-field-type:
+              class: structure
+              members:
+                - queue: uint64
+                - count: uint64
+          rearm:
+            payload-field-type:
+              class: structure
+              members:
+                - queue: uint64
+          kernel_exit:
+            payload-field-type:
+              class: structure
+              members:
+                - how: uint8

@@ -1,4 +1,4 @@
-/* The reference event through barectf, and as the least that any tracer must do. */
+/* The reference event and the handler through barectf, and the least that any tracer must do. */
 #include <dpa_trace_board.h>
 
 #include "platform.h"
@@ -19,6 +19,17 @@ struct raw {
 static void empty(void *state, uint32_t qp, uint32_t len) { (void)state, (void)qp, (void)len; }
 static void barectf(void *state, uint32_t qp, uint32_t len) { barectf_trace_post(state, qp, len); }
 
+/* It claims no lane and publishes nothing: barectf has neither. */
+static void handler(void *state, uint32_t qp, uint32_t len) {
+    const uint64_t completions = 0x7f12a4c08840u, queue = completions + 64;
+    barectf_trace_kernel_enter(state, 0, 1, 0);
+    barectf_trace_completion(state, completions, 1, qp);
+    barectf_trace_rdma_post(state, queue, 0, 3, len, 1, qp);
+    barectf_trace_acknowledge(state, completions, 1);
+    barectf_trace_rearm(state, completions);
+    barectf_trace_kernel_exit(state, 1);
+}
+
 static void least(void *state, uint32_t qp, uint32_t len) {
     struct raw *raw = state;
     if (raw->next < raw->end) *raw->next++ = (struct raw_event){dpa__cycles(), qp, len};
@@ -36,6 +47,7 @@ void dpa_board_kernel(void) {
     start();
     repeat(empty, 0);
     repeat(barectf, &context);
+    repeat(handler, &context);
     repeat(least, &raw);
     DPA_KERNEL_EXIT(&lane, DPA_EXIT_FINISH);
 }

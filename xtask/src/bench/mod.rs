@@ -1,11 +1,12 @@
 //! `cargo xtask bench`: measures us and the peers in one run, and prints tables in Markdown.
 
+pub mod by_flags;
 pub mod cost;
 mod decoding;
 mod native;
 mod peers;
 pub mod profile;
-pub mod recording;
+mod recording;
 mod tools;
 
 use std::fmt::Display;
@@ -150,7 +151,7 @@ fn row(label: impl Display, cells: impl IntoIterator<Item = impl Display>) {
 
 /// Runs the verb.
 pub fn run(args: &Args) -> Result<()> {
-    let bench = Bench::new(&Profile::Release.program("dpa-trace")?)?;
+    let bench = Bench::new(&Profile::of_environment().program("dpa-trace")?)?;
     let cpuinfo = std::fs::read_to_string("/proc/cpuinfo")?;
     let model =
         cpuinfo.lines().find_map(|line| line.strip_prefix("model name")?.split(": ").nth(1));

@@ -49,10 +49,10 @@ fn with_barectf(bench: &Bench, device: Device, name: &str) -> Result<PathBuf> {
     shell::run(cc.arg(bench.path("barectf.c"))).map(|()| program)
 }
 
-/// The calls of barectf, and of the least that any tracer must do.
-pub(super) fn barectf_calls(bench: &Bench) -> Result<[Calls; 2]> {
+/// The calls of barectf, of the least that any tracer must do, and of a handler that barectf traces.
+pub(super) fn barectf_calls(bench: &Bench) -> Result<[Calls; 3]> {
     let image = with_barectf(bench, Device::Qemu, "cost")?;
-    Code::of(&image)?.profile(bench, &image, "--lanes 1", ["barectf", "least"])
+    Code::of(&image)?.profile(bench, &image, "--lanes 1", ["barectf", "least", "handler"])
 }
 
 /// Writes a CTF trace into the folder `ctf`, and gives the bytes of its streams.

@@ -33,6 +33,8 @@ pub struct Calls {
     pub stores: u64,
     /// Fences, by which the emulated board stands in for a write-back or an invalidation.
     pub fences: u64,
+    /// Those of the fences that are write-backs.
+    pub write_backs: u64,
     /// Atomics.
     pub atomics: u64,
     /// The most bytes of stack that any took.
@@ -212,7 +214,10 @@ fn count(calls: &mut Calls, stack: &mut i64, (mnemonic, operands, _): &(String, 
             *stack -= step.unwrap_or(0_i64);
             calls.stack = calls.stack.max(*stack);
         }
-        other if other.starts_with("fence") => calls.fences += 1,
+        other if other.starts_with("fence") => {
+            calls.fences += 1;
+            calls.write_backs += u64::from(operands.contains('w'));
+        }
         other if other.starts_with("amo") => calls.atomics += 1,
         _ => {}
     }

@@ -1,95 +1,74 @@
 //! What recording costs on RV64.
 
 use anyhow::Result;
+use dpa_wire::frame::Encoding;
 
-use super::cost::{self, Cost, WRITERS};
+use super::cost::{self, FUNCTIONS, Image, Instructions, Subjects, Writer};
 use super::profile::{Calls, Code};
-use super::{Bench, heading, peers, row};
+use super::{Bench, by_flags, heading, peers, row};
 use crate::build::{Device, Kernel};
 
-const WRITER_NAMES: [&str; 3] = ["Rust", "C, GCC", "C, clang"];
-/// The functions of the kernel `cost`, and what each records.
-const SUBJECTS: [(&str, &str); 4] = [
-    ("reference", "The reference event"),
-    ("spanned", "A span: begin and end"),
-    ("addresses", "Four 64-bit addresses"),
-    ("activation", "Claim, enter and exit"),
-];
+const ENCODINGS: [Encoding; 2] = [Encoding::Compact, Encoding::Fast];
+/// In the order of [`Writer::ALL`].
+const WRITERS: [&str; 5] = ["Rust", "GCC", "clang", "GCC, DPA's port", "clang, DPA's port"];
+const SUBJECTS: Subjects<&str> = Subjects {
+    event: "The reference event",
+    span: "A span",
+    post: "An RDMA post",
+    wait: "A wait: begin and end",
+    activation: "An activation: claim, enter and exit",
+    handler: "A handler: an activation and four events",
+};
 /// Each with its argument.
 const DEMOS: [(&str, u32); 4] =
     [("all_to_all", 0), ("ping_pong", 100), ("reflector", 20), ("pipeline", 100)];
 
 fn fixed(figure: f64) -> String {
-    format!("{figure:.2}")
+    format!("{figure:.1}")
 }
 
 pub(super) fn run(bench: &Bench) -> Result<()> {
     println!("\nInstructions are counted by QEMU, less an empty call. They are not DPA cycles.");
-    beside_the_peers(bench)?;
-    in_detail(bench)?;
+    for encoding in ENCODINGS {
+        println!("\nThe encoding `{encoding:?}`:");
+        let images = Writer::ALL.map(|writer| Image::new(bench, writer, encoding));
+        let images: Vec<_> = images.into_iter().collect::<Result<_>>()?;
+        instructions(bench, &images)?;
+        in_detail(bench, &images[..3])?;
+        heading(&["The reference event", "Bytes of file", "Bytes of ring"]);
+        for (name, writer) in WRITERS.into_iter().zip(Writer::ALL).take(3) {
+            let bytes = cost::bytes(bench, writer, encoding)?;
+            row(name, [bytes.file, bytes.ring].map(|bytes| format!("{bytes:.2}")));
+        }
+        let added = by_flags::measure(bench, encoding)?;
+        heading(&["A DOCA handler", "Traced by hand", "Traced by flags"]);
+        row("Instructions added", [added.by_hand, added.by_flags].map(fixed));
+    }
+    the_peers(bench)?;
     slowdown(bench)
 }
 
-fn beside_the_peers(bench: &Bench) -> Result<()> {
-    let costs: Vec<Cost> =
-        WRITERS.into_iter().map(|writer| cost::measure(bench, writer)).collect::<Result<_>>()?;
-    let [barectf, least] = peers::barectf_calls(bench)?;
-    let mut others = vec![
-        ("The least: a check, the clock, three stores", least, 16.0),
-        ("barectf", barectf, peers::ctf(bench, 1, 1_000_000)? as f64 / 1e6),
-    ];
-    for (name, features) in [("defmt-rtt, raw", "raw"), ("defmt-rtt, its default", "")] {
-        let bytes = peers::defmt_stream(bench, features)?.0.metadata()?.len();
-        others.push((
-            name,
-            peers::defmt_calls(bench, features)?,
-            bytes as f64 / peers::DEFMT_EVENTS as f64,
-        ));
+fn instructions(bench: &Bench, images: &[Image]) -> Result<()> {
+    let all: Vec<_> =
+        images.iter().map(|image| image.instructions(bench)).collect::<Result<_>>()?;
+    let line = |what, of: &dyn Fn(&Instructions) -> f64| row(what, all.iter().map(of).map(fixed));
+    heading(&[&["Instructions"], &WRITERS[..]].concat());
+    for (index, what) in SUBJECTS.into_array().into_iter().enumerate() {
+        line(what, &|counts| counts.recorded.into_array()[index]);
     }
-    heading(&[
-        "The reference event",
-        "Instructions",
-        "Bytes of file",
-        "Bytes of ring",
-        "Masked, instructions",
-    ]);
-    for (name, cost) in WRITER_NAMES.iter().zip(costs) {
-        row(
-            format!("dpa-trace, {name}"),
-            [cost.instructions, cost.file_bytes, cost.ring_bytes, cost.masked_instructions]
-                .map(fixed),
-        );
-    }
-    for (name, calls, bytes) in others {
-        row(
-            name,
-            [fixed(calls.each(calls.instructions)), fixed(bytes), String::new(), String::new()],
-        );
-    }
+    line("A masked site", &|counts| counts.masked_site);
+    line("An activation with every class masked", &|counts| counts.masked_activation);
+    line("An activation with no ring", &|counts| counts.ringless_activation);
     Ok(())
 }
 
-/// The calls of each of `SUBJECTS`.
-pub fn subjects(bench: &Bench, code: &Code, image: &std::path::Path) -> Result<[Calls; 4]> {
-    code.profile(
-        bench,
-        image,
-        &format!("{} --arg 1000", cost::FLAGS),
-        SUBJECTS.map(|subject| subject.0),
-    )
-}
-
-fn in_detail(bench: &Bench) -> Result<()> {
-    let mut writers = Vec::new();
-    for (name, writer) in WRITER_NAMES.into_iter().zip(WRITERS) {
-        let image = cost::image(writer)?;
-        let code = Code::of(&image)?;
-        writers.push((name, subjects(bench, &code, &image)?, code));
-    }
+/// Each cell has a figure for each image.
+fn in_detail(bench: &Bench, images: &[Image]) -> Result<()> {
+    let profiles = images.iter().map(|image| image.profile(bench, true).map(Subjects::into_array));
+    let profiles: Vec<_> = profiles.collect::<Result<_>>()?;
+    let cell = |of: &dyn Fn(usize) -> String| Vec::from_iter((0..images.len()).map(of)).join(" / ");
     heading(&[
-        "What",
-        "Writer",
-        "Instructions",
+        "Rust / GCC / clang",
         "Loads",
         "Stores",
         "Fences",
@@ -97,27 +76,49 @@ fn in_detail(bench: &Bench) -> Result<()> {
         "Stack, bytes",
         "Code at the site, bytes",
     ]);
-    for (index, (function, what)) in SUBJECTS.into_iter().enumerate() {
-        for (name, all, code) in &writers {
-            let (calls, size) = (all[index], code.size(|own| Code::is_named(own, function)));
-            let counts =
-                [calls.instructions, calls.loads, calls.stores, calls.fences, calls.atomics]
-                    .map(|sum| fixed(calls.each(sum)));
-            row(
-                what,
-                [&[name.to_string()], &counts[..], &[calls.stack.to_string(), size.to_string()]]
-                    .concat(),
-            );
-        }
+    for (index, (what, function)) in
+        SUBJECTS.into_array().into_iter().zip(FUNCTIONS.into_array()).enumerate()
+    {
+        let each = |sum: fn(&Calls) -> u64| {
+            cell(&|image| fixed(profiles[image][index].each(sum(&profiles[image][index]))))
+        };
+        row(
+            what,
+            [
+                each(|calls| calls.loads),
+                each(|calls| calls.stores),
+                each(|calls| calls.fences),
+                each(|calls| calls.atomics),
+                cell(&|image| profiles[image][index].stack.to_string()),
+                cell(&|image| images[image].site_size(function).to_string()),
+            ],
+        );
     }
-    heading(&[&["Bytes of code"], &WRITER_NAMES[..]].concat());
     let is_runtime = |name: &str| {
         (name.contains("dpa_runtime::") || name.starts_with("dpa__")) && !name.contains("board")
     };
-    row(
-        "The runtime in that image, with its fault handling",
-        writers.iter().map(|writer| writer.2.size(is_runtime)),
-    );
+    let size = cell(&|image| images[image].code.size(is_runtime).to_string());
+    println!("\nThe runtime, with its fault handling, takes {size} bytes of code.");
+    Ok(())
+}
+
+fn the_peers(bench: &Bench) -> Result<()> {
+    let [barectf, least, handler] = peers::barectf_calls(bench)?;
+    let mut all = vec![
+        ("barectf, the handler's six events", handler, None),
+        ("barectf", barectf, Some(peers::ctf(bench, 1, 1_000_000)? as f64 / 1e6)),
+        ("The least: a check, the clock, three stores", least, Some(16.0)),
+    ];
+    for (name, features) in [("defmt-rtt, raw", "raw"), ("defmt-rtt, its default", "")] {
+        let bytes = peers::defmt_stream(bench, features)?.0.metadata()?.len();
+        let bytes = bytes as f64 / peers::DEFMT_EVENTS as f64;
+        all.push((name, peers::defmt_calls(bench, features)?, Some(bytes)));
+    }
+    heading(&["Other tracers, on the reference event", "Instructions", "Loads", "Bytes"]);
+    for (name, calls, bytes) in all {
+        let counts = [calls.instructions, calls.loads].map(|sum| fixed(calls.each(sum)));
+        row(name, counts.into_iter().chain([bytes.map(fixed).unwrap_or_default()]));
+    }
     Ok(())
 }
 
@@ -141,13 +142,22 @@ fn slowdown(bench: &Bench) -> Result<()> {
             anyhow::Ok(calls.instructions)
         };
         let plain = instructions(Some("off"), "--no-capture --duration 3s")?;
-        let times = |mode| {
-            instructions(None, mode)
-                .map(|traced| format!("{:.1} times", traced as f64 / plain as f64))
-        };
-        rows.push((name, [plain.to_string(), times("--mode CRIT")?, times("--mode TRACE")?]));
+        let mut cells = vec![plain.to_string()];
+        for features in [None, Some("fast")] {
+            for mode in ["--mode CRIT", "--mode TRACE"] {
+                cells.push(format!("{:.2}", instructions(features, mode)? as f64 / plain as f64));
+            }
+        }
+        rows.push((name, cells));
     }
-    heading(&["Kernel, on 4 harts", "Instructions, compiled out", "CRIT", "TRACE"]);
+    heading(&[
+        "Kernel, on 4 harts",
+        "Instructions, compiled out",
+        "CRIT",
+        "TRACE",
+        "CRIT, fast",
+        "TRACE, fast",
+    ]);
     rows.into_iter().for_each(|(name, cells)| row(format!("`{name}`"), cells));
     Ok(())
 }

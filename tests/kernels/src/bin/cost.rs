@@ -60,6 +60,12 @@ extern "C" fn activation(_: &Lane, ring: u64, _: u32, _: u32) {
     kernel_exit!(&lane, Exit::Reschedule);
 }
 
+extern "C" fn ringless(_: &Lane, ring: u64, _: u32, _: u32) {
+    let lane = claim(ring);
+    kernel_enter!(&lane, "ringless", 0, 1);
+    kernel_exit!(&lane, Exit::Reschedule);
+}
+
 extern "C" fn handler(_: &Lane, ring: u64, qp: u32, len: u32) {
     let (completions, queue, lane) = (ring + 64, ring + 128, claim(ring));
     kernel_enter!(&lane, "handler", 0, 1);
@@ -94,7 +100,7 @@ fn kernel(thread: &Thread) {
         ("wait", wait, QUEUE),
         ("activation", activation, ring),
         ("handler", handler, ring),
-        ("ringless", activation, 0),
+        ("ringless", ringless, 0),
     ] {
         repeat(&lane, subject, function, handle, thread.arg().unwrap_or(1000) as u32);
     }
