@@ -73,6 +73,14 @@ __dpa_rpc__ uint64_t dpa_trace_attach(uint64_t ring) {
 #define STACK_SHIFT 13
 #endif
 
+#ifdef DPA_TRACE_NO_RANK
+#define THREAD_COUNT 0
+#define THREAD_RANK 0
+#else
+#define THREAD_COUNT doca_dpa_dev_num_threads()
+#define THREAD_RANK doca_dpa_dev_thread_rank()
+#endif
+
 #ifdef DPA_TRACE_BY_THREAD_ID
 #ifndef DPA_TRACE_THREAD_ID
 #include <libflexio-dev/flexio_dev.h>
@@ -81,7 +89,7 @@ __dpa_rpc__ uint64_t dpa_trace_attach(uint64_t ring) {
 #define KEY_OF(frame) ((uint64_t)(DPA_TRACE_THREAD_ID) + 1)
 #define KEYS_OF_A_STACK 1
 #else
-#define KEY_OF(frame) (((frame) >> STACK_SHIFT) + 1)
+#define KEY_OF(frame) ((frame) >> STACK_SHIFT)
 #define KEYS_OF_A_STACK 2
 #endif
 
@@ -99,14 +107,11 @@ struct frame_record {
 #define RECORD_OF(frame) ((const volatile struct frame_record *)(frame))
 #endif
 
-/* Only atomics change these two, so that they can share their lines. A slot keeps its key for good. */
+/* Only atomics change these, so that they can share their lines. */
 static struct __attribute__((aligned(64))) {
     uint64_t is_on, ring, has_host, probed, numbers;
     uint64_t warned_of_host, warned_of_frames, warned_of_room, warned_of_hooks;
 } shared;
-static struct slot {
-    uint64_t is_taken, key, is_busy, unused;
-} slots[DPA_TRACE_THREADS] __attribute__((aligned(64)));
 
 static struct dpa__thread threads[DPA_TRACE_THREADS];
 static const struct dpa__writer disarmed;
@@ -125,19 +130,23 @@ UNTRACED __attribute__((cold)) static void miss(uint64_t *has_warned, const char
     warn_once(has_warned, problem);
 }
 
-DPA__INLINE uint64_t index_of(uint64_t key, uint64_t probe) {
-    uint32_t first = (uint32_t)key * 0x9e3779b1u >> (32 - __builtin_ctz(DPA_TRACE_THREADS));
-    return (first + probe) & (DPA_TRACE_THREADS - 1);
+DPA__INLINE struct dpa__thread *slot_at(uint64_t key, uint32_t probe) {
+    /* RV64 loads this multiplier with one instruction. */
+    uint32_t first = (uint32_t)key * 0x9e377000u >> (32 - __builtin_ctz(DPA_TRACE_THREADS));
+    /* Given an index, clang would work out the address anew for each field. */
+    size_t offset = ((first + probe) & (DPA_TRACE_THREADS - 1)) * sizeof *threads;
+    return (struct dpa__thread *)((uintptr_t)threads + offset);
 }
 
+/* `stack` is a thread's word of that name. */
 DPA__INLINE int holds(uint64_t stack, uintptr_t frame) {
-    return (uint32_t)(stack - frame) < stack >> 32;
+    return (uint64_t)(int32_t)(stack - frame) < stack >> 32;
 }
 
 /* Notes that the activation has used its stack down to `frame`. */
 DPA__INLINE void extend(struct dpa__thread *thread, uintptr_t frame) {
-    uint64_t top = (uint32_t)thread->stack, length = (uint64_t)(uint32_t)(top - frame) + 1;
-    if (length > thread->stack >> 32) *(volatile uint64_t *)&thread->stack = length << 32 | top;
+    uint32_t length = thread->stack.part.top - (uint32_t)frame + 1;
+    if (length > thread->stack.part.length) *(volatile uint32_t *)&thread->stack.part.length = length;
 }
 
 /* The activation that holds `frame`, or else `caller`. The second is for a caller that has grown its
@@ -146,12 +155,13 @@ DPA__INLINE struct dpa__thread *find(uintptr_t frame, uintptr_t caller) {
     if (caller - frame > (uintptr_t)1 << STACK_SHIFT) caller = frame;
     uint64_t first = KEY_OF(frame);
     for (uint64_t key = first; key < first + KEYS_OF_A_STACK; key++) {
-        for (uint64_t probe = 0; probe < PROBES; probe++) {
-            uint64_t at = index_of(key, probe), found = dpa__load(&slots[at].key);
+        for (uint32_t probe = 0; probe < PROBES; probe++) {
+            struct dpa__thread *thread = slot_at(key, probe);
+            uint64_t found = dpa__load(&thread->key);
             if (found == key) {
-                uint64_t stack = dpa__load(&threads[at].stack);
-                if (holds(stack, frame) || holds(stack, caller)) return &threads[at];
-            } else if (!found && !dpa__load(&slots[at].is_taken)) {
+                uint64_t stack = dpa__load(&thread->stack.word);
+                if (holds(stack, frame) || holds(stack, caller)) return thread;
+            } else if (!found && !dpa__load(&thread->is_taken)) {
                 break;
             }
         }
@@ -159,30 +169,31 @@ DPA__INLINE struct dpa__thread *find(uintptr_t frame, uintptr_t caller) {
     return NULL;
 }
 
-DPA__INLINE void start(struct dpa__thread *thread, uintptr_t top, uintptr_t bottom) {
+/* Begins an activation in a slot that has its `top` already. */
+DPA__INLINE void start(struct dpa__thread *thread, uintptr_t top, uintptr_t bottom, void *entry) {
+    thread->entry = entry;
     thread->calls = 1;
-    thread->events_after_fence = UINT32_MAX;
     thread->announced_queue = 0;
-    *(volatile uint64_t *)&thread->stack = (uint64_t)(top - bottom + 1) << 32 | (uint32_t)top;
+    thread->events_after_fence = 0;
+    *(volatile uint32_t *)&thread->stack.part.length = (uint32_t)(top - bottom + 1);
 }
 
 /* Takes a slot for an activation whose first frame is `top`. Its lane is still disarmed. */
 UNTRACED static struct dpa__thread *take_slot(uintptr_t top, uintptr_t bottom, void *entry) {
     uint64_t key = KEY_OF(top);
-    for (uint64_t probe = 0; probe < PROBES; probe++) {
-        struct slot *slot = &slots[index_of(key, probe)];
-        uint64_t found = dpa__load(&slot->key);
-        if (!found && !dpa__swap(&slot->is_taken, 1)) {
+    for (uint32_t probe = 0; probe < PROBES; probe++) {
+        struct dpa__thread *thread = slot_at(key, probe);
+        uint64_t found = dpa__load(&thread->key);
+        if (!found && !dpa__swap(&thread->is_taken, 1)) {
             found = key;
-            dpa__swap(&slot->key, key);
+            dpa__swap(&thread->key, key);
         }
-        if (found != key || dpa__swap(&slot->is_busy, 1)) continue;
+        if (found != key || dpa__swap(&thread->is_busy, 1)) continue;
         /* A plain load may be stale, also of this thread's own swap. */
         dpa__invalidate();
-        struct dpa__thread *thread = &threads[slot - slots];
         thread->lane = no_thread.lane;
-        thread->entry = entry;
-        start(thread, top, bottom);
+        *(volatile uint32_t *)&thread->stack.part.top = (uint32_t)top;
+        start(thread, top, bottom, entry);
         return thread;
     }
     miss(&shared.warned_of_room, "some threads are not traced, since their table is full; "
@@ -190,30 +201,21 @@ UNTRACED static struct dpa__thread *take_slot(uintptr_t top, uintptr_t bottom, v
     return NULL;
 }
 
-/* Whether the slot is free, and its last activation began with this function in this frame. */
-DPA__INLINE int is_left_by(const struct dpa__thread *thread, void *function, uintptr_t frame) {
-    return dpa__load(&thread->stack) == (uint32_t)frame && thread->entry == function;
-}
-
-/* Takes the slot that an event handler had at its last wake-up, which spares the search. */
+/* Takes the first slot of the key if its last activation began with the same function in the same
+ * frame. That is so for an event handler, and spares it the search. */
 DPA__INLINE struct dpa__thread *retake_slot(uintptr_t top, uintptr_t bottom, void *entry) {
-    uint64_t at = index_of(KEY_OF(top), 0);
-    struct dpa__thread *thread = &threads[at];
-    if (!is_left_by(thread, entry, top) || dpa__swap(&slots[at].is_busy, 1)) return NULL;
-    /* The line may be stale, and so may the ring's address and the other slots. */
+    uint64_t key = KEY_OF(top);
+    struct dpa__thread *thread = slot_at(key, 0);
+    /* This is only a hint, so it may be stale or change meanwhile. */
+    if (*(void *volatile *)&thread->entry != entry || dpa__swap(&thread->is_busy, 1)) return NULL;
+    /* The slot was last written on another execution unit. */
     dpa__invalidate();
-    if (DPA__UNLIKELY(!is_left_by(thread, entry, top))) return dpa__swap(&slots[at].is_busy, 0), NULL;
-    start(thread, top, bottom);
+    if (DPA__UNLIKELY(thread->stack.part.top != (uint32_t)top || dpa__load(&thread->key) != key)) {
+        dpa__swap(&thread->is_busy, 0);
+        return NULL;
+    }
+    start(thread, top, bottom, entry);
     return thread;
-}
-
-UNTRACED void dpa__leave_thread(dpa_lane *lane) {
-    struct dpa__thread *thread = dpa__thread_of(lane);
-    uint64_t stack = thread->stack;
-    if (!stack) return;
-    *(volatile uint64_t *)&thread->stack = (uint32_t)stack;
-    dpa__write_back();
-    dpa__swap(&slots[thread - threads].is_busy, 0);
 }
 
 UNTRACED __attribute__((noinline)) static dpa_lane *search_for_lane(uintptr_t frame) {
@@ -227,9 +229,12 @@ UNTRACED __attribute__((noinline)) static dpa_lane *search_for_lane(uintptr_t fr
 }
 
 UNTRACED dpa_lane *dpa__lane_of_frame(const void *frame) {
-    uint64_t key = KEY_OF((uintptr_t)frame), at = index_of(key, 0);
-    int is_first = dpa__load(&slots[at].key) == key && holds(dpa__load(&threads[at].stack), (uintptr_t)frame);
-    return DPA__LIKELY(is_first) ? &threads[at].lane : search_for_lane((uintptr_t)frame);
+    uint64_t key = KEY_OF((uintptr_t)frame);
+    struct dpa__thread *first = slot_at(key, 0);
+    if (DPA__LIKELY(dpa__load(&first->key) == key &&
+                    holds(dpa__load(&first->stack.word), (uintptr_t)frame)))
+        return &first->lane;
+    return search_for_lane((uintptr_t)frame);
 }
 
 /* These two sites have no place of their own. The host takes it from the function. */
@@ -240,18 +245,29 @@ UNTRACED dpa_lane *dpa__lane_of_frame(const void *frame) {
         DPA__FUNCTION(thread->entry)
 #define EXIT_FIELDS DPA__U8("how", DPA__EXIT_NAMES, DPA__EXIT_RETURN), DPA__FUNCTION(function)
 
-UNTRACED __attribute__((noinline)) static void record_entry(struct dpa__thread *thread) {
+DPA__INLINE void claim_and_enter(struct dpa__thread *thread, uint32_t number, uint32_t rank,
+                                 uint32_t count) {
     FUNCTIONS_SITE("kernel_enter", "kernel", ENTRY_FIELDS);
-#ifdef DPA_TRACE_NO_RANK
-    uint32_t count = 0, rank = 0;
-#else
-    uint32_t count = doca_dpa_dev_num_threads(), rank = count > 1 ? doca_dpa_dev_thread_rank() : 0;
-#endif
-    if (DPA__UNLIKELY(!thread->number) && count <= 1)
-        thread->number = FIRST_NUMBER + (uint32_t)dpa__increment(&shared.numbers);
-    thread->lane = dpa_lane_claim(dpa__load(&shared.ring), count > 1 ? rank : thread->number);
+    struct dpa__ring *ring = (struct dpa__ring *)(uintptr_t)dpa__load(&shared.ring);
+    thread->lane = ring ? (dpa_lane){dpa__claim_attached(ring, number)} : no_thread.lane;
     DPA__RECORD_AT(&thread->lane, &dpa_site, DPA__KERNEL_BIT, DPA__EFFECT_ENTER, dpa__cycles(),
                    ENTRY_FIELDS);
+}
+
+/* For a thread of a launch, and for the first activation of any other thread. */
+UNTRACED __attribute__((noinline)) static void number_and_enter(struct dpa__thread *thread,
+                                                                uint32_t count) {
+    uint32_t rank = count > 1 ? THREAD_RANK : 0;
+    if (count <= 1) thread->number = FIRST_NUMBER + (uint32_t)dpa__increment(&shared.numbers);
+    claim_and_enter(thread, count > 1 ? rank : thread->number, rank, count);
+}
+
+DPA__INLINE void record_entry(struct dpa__thread *thread) {
+    uint32_t count = THREAD_COUNT;
+    if (DPA__LIKELY(count <= 1 && thread->number))
+        claim_and_enter(thread, thread->number, 0, count);
+    else
+        number_and_enter(thread, count);
 }
 
 /* Also releases the lane. */
@@ -285,9 +301,10 @@ __attribute__((weak)) DPA__HOOK dpa__on_return(dpa_lane *lane, void *function) {
  * flags work. */
 __attribute__((noinline)) static void dpa__probe(void) { (void)dpa__load(&shared.probed); }
 
-/* `own` is the hook's frame, and `frame` that of the function, if the function has one. */
-UNTRACED __attribute__((noinline)) static void enter_slowly(void *function, void *call_site,
-                                                            uintptr_t own, uintptr_t frame) {
+/* Gives a slot if the call begins an activation. `own` is the hook's frame, and `frame` that of the
+ * function, if the function has one. */
+UNTRACED __attribute__((noinline)) static struct dpa__thread *
+enter_slowly(void *function, void *call_site, uintptr_t own, uintptr_t frame) {
     /* The ring's address and the slots were written on other execution units. */
     dpa__invalidate();
     int is_probe = (uintptr_t)function == (uintptr_t)dpa__probe;
@@ -295,7 +312,7 @@ UNTRACED __attribute__((noinline)) static void enter_slowly(void *function, void
         if (!dpa__load(&shared.has_host))
             warn_once(&shared.warned_of_host, "the host has given no ring; to trace without edits, "
                                                 "link the host program with dpa-trace-doca");
-        return;
+        return NULL;
     }
     /* Without frame pointers that register holds anything, so check it before relying on it. */
     int has_frame = frame > own && !(frame & 7) &&
@@ -303,10 +320,10 @@ UNTRACED __attribute__((noinline)) static void enter_slowly(void *function, void
                     RECORD_OF(frame)->return_address == (uintptr_t)call_site;
     if (is_probe) {
         dpa__swap(&shared.probed, has_frame ? 2 : 1);
-        return;
+        return NULL;
     }
     struct dpa__thread *thread = has_frame ? find(frame, RECORD_OF(frame)->caller) : find(own, own);
-    if (thread && thread->entry == function && (uint32_t)thread->stack == (uint32_t)frame) {
+    if (thread && thread->entry == function && thread->stack.part.top == (uint32_t)frame) {
         /* The last activation on this stack left by a call that has no wrapper. */
         dpa_lane_release(&thread->lane);
         dpa__leave_thread(&thread->lane);
@@ -314,23 +331,19 @@ UNTRACED __attribute__((noinline)) static void enter_slowly(void *function, void
         thread->calls++;
         extend(thread, own);
         dpa__on_call(&thread->lane, function);
-        return;
+        return NULL;
     }
-    if (!has_frame) {
-        miss(&shared.warned_of_frames, "some functions are not traced; compile every device file "
-                                     "with -fno-omit-frame-pointer");
-    } else if ((thread = take_slot(frame, own, function))) {
-        record_entry(thread);
-    }
+    if (has_frame) return take_slot(frame, own, function);
+    miss(&shared.warned_of_frames, "some functions are not traced; compile every device file "
+                                   "with -fno-omit-frame-pointer");
+    return NULL;
 }
 
 DPA__HOOK __cyg_profile_func_enter(void *function, void *call_site) {
     uintptr_t own = (uintptr_t)__builtin_frame_address(0), frame = RECORD_OF(own)->caller;
     struct dpa__thread *thread = retake_slot(frame, own, function);
-    if (thread)
+    if (DPA__LIKELY(thread) || (thread = enter_slowly(function, call_site, own, frame)))
         record_entry(thread);
-    else
-        enter_slowly(function, call_site, own, frame);
 }
 
 DPA__HOOK __cyg_profile_func_exit(void *function, void *call_site) {
@@ -355,8 +368,7 @@ UNTRACED __dpa_rpc__ uint64_t dpa_trace_attach(uint64_t ring) {
     dpa__probe();
     uint64_t probed = dpa__swap(&shared.probed, 0);
     if (ring) {
-        dpa__attach(ring, 0);
-        dpa__swap(&shared.ring, ring);
+        dpa__swap(&shared.ring, (uintptr_t)dpa__attach(ring, 0));
         dpa__swap(&shared.is_on, 1);
     }
     uint64_t distance = (uintptr_t)__cyg_profile_func_enter - dpa__table();

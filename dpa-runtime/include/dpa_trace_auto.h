@@ -1,7 +1,8 @@
 /* Traces DOCA device code that has no tracing in its sources. Give the compiler these flags for
  * every file, and dpa_trace_auto.c as one more source:
  *
- *     -include dpa_trace_auto.h -finstrument-functions-after-inlining -fno-omit-frame-pointer -g
+ *     -include dpa_trace_auto.h -finstrument-functions-after-inlining -fno-omit-frame-pointer
+ *     -momit-leaf-frame-pointer -g
  *
  * Each kernel, thread and RPC is then recorded under its function's name, with every DOCA call that
  * is an event, every log line and every fence. A name in parentheses is not traced:

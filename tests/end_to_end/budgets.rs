@@ -27,11 +27,11 @@ const COMPACT: Budget = Budget {
     },
     loads: Subjects {
         event: 6.5,
-        span: 19.0,
-        post: 7.5,
-        wait: 35.0,
-        activation: 45.0,
-        handler: 75.0,
+        span: 16.0,
+        post: 8.0,
+        wait: 30.0,
+        activation: 38.0,
+        handler: 65.0,
     },
     bytes: 5.8..=6.5,
     site_bytes: 260,
@@ -49,11 +49,11 @@ const FAST: Budget = Budget {
     },
     loads: Subjects {
         event: 5.5,
-        span: 19.0,
-        post: 7.5,
-        wait: 35.0,
-        activation: 45.0,
-        handler: 75.0,
+        span: 12.0,
+        post: 7.0,
+        wait: 24.0,
+        activation: 29.0,
+        handler: 55.0,
     },
     bytes: 16.0..=16.5,
     site_bytes: 80,
@@ -140,12 +140,12 @@ fn the_fast_encoding_stays_within_its_budget() {
 #[ignore = "needs QEMU: run `cargo xtask test`"]
 fn tracing_by_flags_adds_at_most_150_instructions_to_a_handler() {
     let bench = Bench::new(&DPA_TRACE).unwrap();
-    for encoding in [Encoding::Compact, Encoding::Fast] {
-        let added = by_flags::measure(&bench, encoding).unwrap();
-        assert!(added.by_hand > 100.0, "{added:?}");
-        assert!(
-            (0.0..=150.0).contains(&(added.by_flags - added.by_hand)),
-            "{encoding:?}: {added:?}"
-        );
-    }
+    let [compact, fast] = [COMPACT, FAST].map(|budget| {
+        let added = by_flags::measure(&bench, budget.encoding).unwrap();
+        let most = budget.instructions.handler + 150.0;
+        assert!(100.0 < added.by_hand && added.by_flags <= most, "{added:?}");
+        added.by_flags - added.by_hand
+    });
+    // The flags record three more fields, and as varints those take 15 instructions more.
+    assert!(fast <= 150.0 && compact <= 165.0, "{fast} and {compact} more than by hand");
 }

@@ -106,7 +106,8 @@ fn source_checks() -> Result<Vec<(String, Command)>> {
     ];
 
     // The workspace's own build sees neither the code for RV64 nor what these features leave.
-    for (rv64, features) in [(true, ""), (true, "crit-only"), (true, "off"), (false, "off")] {
+    let builds = [(true, ""), (true, "fast"), (true, "crit-only"), (true, "off"), (false, "off")];
+    for (rv64, features) in builds {
         let mut clippy = cargo("clippy --locked --package dpa-kernels --package dpa-runtime");
         if rv64 {
             build::for_rv64(&mut clippy, &BOARD_FLAGS)?;
@@ -149,5 +150,12 @@ fn checks_with_tools() -> Result<Vec<(String, Command)>> {
     // The tests would build the command themselves, but all would wait while they did.
     let mut build = Profile::Test.command("dpa-trace");
     build.stdout(Stdio::null());
-    Ok(vec![("tsc".to_owned(), tsc), ("build".to_owned(), build), ("tests".to_owned(), tests)])
+    // With the same packages as above, only the runtime and these two tests are built again.
+    let fast = cargo(
+        "test --locked --workspace --exclude dpa-kernels --no-fail-fast --features dpa-tests/fast \
+         --test model --test c_writer",
+    );
+    let checks =
+        [("tsc", tsc), ("build", build), ("tests", tests), ("tests of the fast encoding", fast)];
+    Ok(checks.map(|(name, command)| (name.to_owned(), command)).into())
 }

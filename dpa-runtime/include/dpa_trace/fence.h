@@ -48,7 +48,7 @@ DPA__OUTLINE int dpa__is_new_fence(dpa_lane *lane, const char *place) {
     if (!dpa__records(lane, DPA__BIT_OF(DPA__CLASS_COMM))) return 0;
     struct dpa__thread *thread = dpa__thread_of(lane);
     uint32_t events = (uint32_t)dpa__events(lane->writer), newer = (uint32_t)(uintptr_t)place;
-    int follows_fence = thread->events_after_fence == events;
+    int follows_fence = events && thread->events_after_fence == events;
     for (int at = 0; follows_fence && at < DPA__RECENT_FENCES; at++)
         if (thread->recent_fences[at] == newer) return 0;
     for (int at = 0; at < DPA__RECENT_FENCES; at++) {

@@ -49,7 +49,7 @@ DPA__OUTLINE uint64_t dpa__search_for_queue(uint64_t handle, int is_receive) {
  * thread at a time posts to a queue, as DOCA demands. */
 DPA__INLINE uint64_t dpa__next_ordinal(uint64_t handle, int is_receive) {
     struct dpa__queue *queue = dpa__queue_at(handle, 0);
-    if (DPA__LIKELY(dpa__load(&queue->handle) == handle && handle))
+    if (DPA__LIKELY(handle) && DPA__LIKELY(dpa__load(&queue->handle) == handle))
         return dpa__increment(&queue->posts[is_receive]);
     return dpa__search_for_queue(handle, is_receive);
 }

@@ -1,16 +1,5 @@
-/* The reference event and the handler through barectf, and the least that any tracer must do. */
-#include <dpa_trace_board.h>
-
-#include "platform.h"
-
-static uint64_t read_clock(void *unused) { return (void)unused, dpa__cycles(); }
-static void take_packet(void) {}
-
-/* The image has no C library. */
-void *memcpy(void *to, const void *from, size_t length) {
-    for (size_t at = 0; at < length; at++) ((volatile char *)to)[at] = ((const char *)from)[at];
-    return to;
-}
+/* The reference event through barectf, and as the least that any tracer must do. */
+#include "board.h"
 
 struct raw {
     struct raw_event { uint64_t cycles; uint32_t qp, len; } *next, *end;
@@ -18,17 +7,6 @@ struct raw {
 
 static void empty(void *state, uint32_t qp, uint32_t len) { (void)state, (void)qp, (void)len; }
 static void barectf(void *state, uint32_t qp, uint32_t len) { barectf_trace_post(state, qp, len); }
-
-/* It claims no lane and publishes nothing: barectf has neither. */
-static void handler(void *state, uint32_t qp, uint32_t len) {
-    const uint64_t completions = 0x7f12a4c08840u, queue = completions + 64;
-    barectf_trace_kernel_enter(state, 0, 1, 0);
-    barectf_trace_completion(state, completions, 1, qp);
-    barectf_trace_rdma_post(state, queue, 0, 3, len, 1, qp);
-    barectf_trace_acknowledge(state, completions, 1);
-    barectf_trace_rearm(state, completions);
-    barectf_trace_kernel_exit(state, 1);
-}
 
 static void least(void *state, uint32_t qp, uint32_t len) {
     struct raw *raw = state;
@@ -47,7 +25,6 @@ void dpa_board_kernel(void) {
     start();
     repeat(empty, 0);
     repeat(barectf, &context);
-    repeat(handler, &context);
     repeat(least, &raw);
     DPA_KERNEL_EXIT(&lane, DPA_EXIT_FINISH);
 }

@@ -14,11 +14,12 @@ use crate::shell;
 const FOLDER: &str = "tests/kernels/c/by_flags";
 const SDK: &str = "-Ihost-decoder/stand-in/include";
 /// What `dpa-trace-doca.pc` gives to dpacc.
-const FLAGS: [&str; 4] = [
+const FLAGS: [&str; 5] = [
     "-include",
     "dpa_trace_auto.h",
     "-finstrument-functions-after-inlining",
     "-fno-omit-frame-pointer",
+    "-momit-leaf-frame-pointer",
 ];
 
 /// The instructions that tracing adds to one wake-up.

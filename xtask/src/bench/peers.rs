@@ -20,12 +20,14 @@ fn source(name: &str) -> PathBuf {
     shell::root().join("tests/peers").join(name)
 }
 
-/// Generates barectf's tracer, and compiles it with one of our files into a program of that name.
-fn with_barectf(bench: &Bench, device: Device, name: &str) -> Result<PathBuf> {
+/// Generates barectf's tracer for these events, and compiles it with one of our files into a program of that name.
+fn with_barectf(bench: &Bench, device: Device, events: &str, name: &str) -> Result<PathBuf> {
     tools::ensure(&[tools::BARECTF])?;
     fs::create_dir_all(bench.path("ctf"))?;
     shell::run(
-        bench.program("barectf", "generate --metadata-dir ctf").arg(source("barectf/config.yaml")),
+        bench
+            .program("barectf", "generate --metadata-dir ctf")
+            .arg(source(&format!("barectf/{events}.yaml"))),
     )?;
     let (program, own) = (bench.path(name), source(&format!("barectf/{name}.c")));
     let mut cc = match device {
@@ -51,13 +53,17 @@ fn with_barectf(bench: &Bench, device: Device, name: &str) -> Result<PathBuf> {
 
 /// The calls of barectf, of the least that any tracer must do, and of a handler that barectf traces.
 pub(super) fn barectf_calls(bench: &Bench) -> Result<[Calls; 3]> {
-    let image = with_barectf(bench, Device::Qemu, "cost")?;
-    Code::of(&image)?.profile(bench, &image, "--lanes 1", ["barectf", "least", "handler"])
+    let image = with_barectf(bench, Device::Qemu, "reference", "cost")?;
+    let [barectf, least] =
+        Code::of(&image)?.profile(bench, &image, "--lanes 1", ["barectf", "least"])?;
+    let image = with_barectf(bench, Device::Qemu, "handler", "handler")?;
+    let [handler] = Code::of(&image)?.profile(bench, &image, "--lanes 1", ["handler"])?;
+    Ok([barectf, least, handler])
 }
 
 /// Writes a CTF trace into the folder `ctf`, and gives the bytes of its streams.
 pub(super) fn ctf(bench: &Bench, lanes: u64, events: u64) -> Result<u64> {
-    let writer = with_barectf(bench, Device::Native, "streams")?;
+    let writer = with_barectf(bench, Device::Native, "reference", "streams")?;
     shell::run(
         bench
             .program(writer, &format!("{lanes} {}", events / lanes))

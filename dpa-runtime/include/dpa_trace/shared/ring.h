@@ -71,7 +71,7 @@ struct dpa__ring *DPA__DEFINE(dpa__attach)(uint64_t address, uint64_t cycle_hz) 
 
 /* Folds a thread's number onto the lanes without dividing. */
 DPA__INLINE size_t dpa__preferred_lane(uint32_t thread, size_t lanes, size_t lane_bits) {
-    size_t lane = thread & lane_bits;
+    size_t lane = (size_t)(int32_t)thread & lane_bits;
     return DPA__LIKELY(lane < lanes) ? lane : lane - lanes;
 }
 
@@ -134,14 +134,19 @@ DPA__INLINE struct dpa__writer *dpa__claim_quickly(struct dpa__ring *ring, size_
     return dpa__claim_slowly((uintptr_t)ring, thread);
 }
 
-DPA__SHARED struct dpa__writer *dpa__claim_folded(struct dpa__ring *ring, uint32_t thread);
-
-struct dpa__writer *DPA__DEFINE(dpa__claim_folded)(struct dpa__ring *ring, uint32_t thread) {
+/* Claims a lane of a ring that has been checked, for a thread of any number. */
+DPA__INLINE struct dpa__writer *dpa__claim_attached(struct dpa__ring *ring, uint32_t thread) {
     uint64_t ready = dpa__load(&ring->startup.ready);
     size_t lanes = (uint16_t)(ready >> 8 * DPA__LANES_IN_READY);
     if (DPA__UNLIKELY(!lanes)) return dpa__claim_slowly((uintptr_t)ring, thread);
     size_t lane = dpa__preferred_lane(thread, lanes, ready >> 8 * DPA__LANE_BITS_IN_READY);
     return dpa__claim_quickly(ring, lane, thread);
+}
+
+DPA__SHARED struct dpa__writer *dpa__claim_folded(struct dpa__ring *ring, uint32_t thread);
+
+struct dpa__writer *DPA__DEFINE(dpa__claim_folded)(struct dpa__ring *ring, uint32_t thread) {
+    return dpa__claim_attached(ring, thread);
 }
 
 struct dpa__writer *DPA__DEFINE(dpa__claim)(uint64_t address, uint32_t thread) {

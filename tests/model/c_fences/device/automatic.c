@@ -25,7 +25,6 @@ UNHOOKED void(doca_dpa_dev_log)(doca_dpa_dev_log_level_t level, const char *form
 
 UNHOOKED void automatic_add_statics(void) {
     weak_add_static(&shared, sizeof shared);
-    weak_add_static(slots, sizeof slots);
     weak_add_static(threads, sizeof threads);
 }
 

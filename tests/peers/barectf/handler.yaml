@@ -1,6 +1,6 @@
 %YAML 1.2
 --- !<tag:barectf.org,2020/3/config>
-# The reference event and the handler's six events, with a 64-bit cycle count.
+# The handler's six events, with a 64-bit cycle count.
 trace:
   type:
     $include: [stdint.yaml]
@@ -17,12 +17,6 @@ trace:
           event-record:
             type-id-field-type: uint8
         event-record-types:
-          post:
-            payload-field-type:
-              class: structure
-              members:
-                - qp: uint32
-                - len: uint32
           kernel_enter:
             payload-field-type:
               class: structure
