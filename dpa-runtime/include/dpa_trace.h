@@ -121,14 +121,14 @@
 #define DPA_LOG(...) DPA_LOG_AT(DPA__HERE, DPA_LEVEL_INFO, __VA_ARGS__)
 #endif
 /* (lane, DPA_LEVEL_…, format, ...): an error or a critical line publishes. */
-#define DPA_LOG_AT(lane, level, ...)                        \
-    __extension__({                                         \
-        if (0) dpa__check_format(__VA_ARGS__);              \
-        dpa_lane *dpa__lane = (lane);                       \
-        if (dpa__records_logs(dpa__lane)) {                 \
-            DPA__EVALUATE_LOG(__VA_ARGS__, 0)               \
-            DPA__WRITE_LOG(dpa__lane, level, __VA_ARGS__, 0)\
-        }                                                   \
+#define DPA_LOG_AT(lane, level, ...)                         \
+    __extension__({                                          \
+        if (0) dpa__check_format(__VA_ARGS__);               \
+        dpa_lane *dpa__lane = (lane);                        \
+        if (dpa__records_logs(dpa__lane)) {                  \
+            DPA__EVALUATE_LOG(__VA_ARGS__, 0)                \
+            DPA__WRITE_LOG(dpa__lane, level, __VA_ARGS__, 0) \
+        }                                                    \
     })
 
 #ifdef DPA__AUTO

@@ -7,6 +7,7 @@ use core::ptr::with_exposed_provenance_mut;
 
 use dpa_wire::control::Control;
 use dpa_wire::ring::{ATOMICS, Atomics, CONTROL, ChunkHeader, Header, Position, Status, Writer};
+use dpa_wire::vocabulary::Class;
 
 use crate::port::Machine;
 
@@ -218,8 +219,11 @@ impl<M> State<M> {
     #[inline(always)]
     pub(crate) fn class(self, bit: u32) -> i8 {
         let index = bit.trailing_zeros().min(14) as usize;
-        // SAFETY: the index lies within the array.
-        unsafe { self.classes().0.cast::<i8>().add(index).read() }
+        // The index lies within the array, so this is a word of the same line.
+        let entry = Word(self.classes().0.cast::<i8>().wrapping_add(index));
+        // Given a plain load, the compiler would move a copy of a site's test out of a loop, and GDB
+        // would put the site's breakpoint there. An entry and an exit share their loads.
+        if bit == Class::KERNEL.bit() { entry.get() } else { entry.load() }
     }
 
     linked_words! {

@@ -24,18 +24,18 @@ on_both_devices!(
 );
 
 /// Plain `cargo test` has only the host's `cc`, so clang is tried with the RV64 tools.
-fn compilers(device: Device) -> &'static [Compiler] {
+pub fn compilers(device: Device) -> &'static [Compiler] {
     if device == Device::Qemu { &[Compiler::Gcc, Compiler::Clang] } else { &[Compiler::Gcc] }
 }
 
 /// Builds one of the kernels in C into the sandbox's file `k`.
-fn build(sandbox: &Sandbox, name: &str, device: Device, compiler: Compiler, flags: &str) {
+pub fn build(sandbox: &Sandbox, name: &str, device: Device, compiler: Compiler, flags: &str) {
     let source = Path::new(c::KERNELS).join(format!("{name}.c"));
     let mut command = c::kernel(&source, device, compiler, &sandbox.path("k")).unwrap();
     Outcome::of(command.args(flags.split_whitespace())).exits(0);
 }
 
-fn run(sandbox: &Sandbox, image: &str, flags: &str, code: i32) -> Vec<Value> {
+pub fn run(sandbox: &Sandbox, image: &str, flags: &str, code: i32) -> Vec<Value> {
     let mut items =
         sandbox.run_on(image, &format!("run IMAGE --format jsonl {flags}")).exits(code).items();
     items.sort_by_key(|item| item["lane"].as_u64());
@@ -43,7 +43,7 @@ fn run(sandbox: &Sandbox, image: &str, flags: &str, code: i32) -> Vec<Value> {
 }
 
 /// What must be the same in both languages. A handle stands as the order in which it first came.
-fn meaning(items: &[Value]) -> Vec<Value> {
+pub fn meaning(items: &[Value]) -> Vec<Value> {
     let mut handles = Vec::new();
     let keys = [
         "lane", "thread", "kind", "class", "category", "name", "fields", "cut", "overlaps",

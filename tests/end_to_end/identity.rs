@@ -151,7 +151,7 @@ fn the_store_evicts_the_image_least_recently_used() {
 
 #[test]
 fn a_full_store_is_only_a_warning_and_keeps_no_half_image() {
-    let sandbox = crate::stored::with_version_1();
+    let sandbox = crate::stored::with_stored_files();
     let words = "capture --device dump:v1/logs.ring --elf-file v1/logs.elf -o k.dpt";
     sandbox.run_within(&["-f 64"], words).exits(0).says("warning: cannot keep the image");
     assert_eq!(fs::read_dir(sandbox.path("cache/dpa-trace/images")).unwrap().count(), 0);

@@ -91,7 +91,7 @@ fn policy_1_keeps_the_newest_events(device: Device) {
     assert!(source["captured_at"].as_str().unwrap() <= source["captured_until"].as_str().unwrap());
     assert_eq!(
         json!([source["capture_version"], source["ring_version"], source["device"]]),
-        json!([1, 1, "flood"])
+        json!([1, 2, "flood"])
     );
 }
 

@@ -9,7 +9,7 @@ use object::{Object, ObjectSection};
 use serde_json::{Value, json};
 
 use crate::sandbox::{Outcome, Sandbox};
-use crate::stored::{with_showcase, with_version_1};
+use crate::stored::{with_showcase, with_stored_files};
 
 fn capped(sandbox: &Sandbox, words: &str) -> Outcome {
     sandbox.run_within(&["-d 262144", "-t 30"], words)
@@ -64,7 +64,7 @@ fn a_debug_section_that_claims_too_much_is_left_unread() {
 
 #[test]
 fn a_ring_of_too_many_lanes_or_bytes_or_too_large_chunks() {
-    let sandbox = with_version_1();
+    let sandbox = with_stored_files();
     let ring = fs::read(sandbox.path("v1/logs.ring")).unwrap();
     for (at, value, limit) in
         [(12, 4097, "4096 lanes"), (16, u32::MAX, "64 GiB"), (20, 65_600, "65536 bytes")]

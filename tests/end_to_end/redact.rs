@@ -14,7 +14,7 @@ fn has(sandbox: &Sandbox, file: &str, secret: &[u8]) -> bool {
 
 /// Redacts `a.dpt` into `b.dpt`, checks that nothing but values has changed, and gives its lines.
 #[track_caller]
-fn redact(sandbox: &Sandbox, flags: &str) -> Vec<Value> {
+pub fn redact(sandbox: &Sandbox, flags: &str) -> Vec<Value> {
     let original = fs::read(sandbox.path("a.dpt")).unwrap();
     sandbox.run(&format!("redact a.dpt -o b.dpt --force {flags}")).exits(0);
     assert!(fs::read(sandbox.path("a.dpt")).unwrap() == original);

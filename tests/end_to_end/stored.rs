@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -11,23 +12,31 @@ use crate::sandbox::{Outcome, Sandbox, image, wait_until};
 
 on_both_devices!(todays_showcase_gives_the_stored_events);
 
+/// A stored file, such as `v1/logs.elf`.
+pub fn path(name: &str) -> PathBuf {
+    xtask::root().join("tests/stored").join(name)
+}
+
+/// A text file of the first release.
 fn read(name: &str) -> String {
-    fs::read_to_string(xtask::root().join("tests/stored/v1").join(name)).unwrap()
+    fs::read_to_string(path("v1").join(name)).unwrap()
 }
 
 /// A sandbox that holds `showcase.dpt` and `showcase.elf`.
 pub fn with_showcase() -> Sandbox {
     let sandbox = Sandbox::new();
     for name in ["showcase.dpt", "showcase.elf"] {
-        fs::copy(xtask::root().join("tests/stored/v1").join(name), sandbox.path(name)).unwrap();
+        fs::copy(path("v1").join(name), sandbox.path(name)).unwrap();
     }
     sandbox
 }
 
-/// A sandbox whose `v1` is the folder of stored files.
-pub fn with_version_1() -> Sandbox {
+/// A sandbox whose `v1` and `v2` are the folders of stored files.
+pub fn with_stored_files() -> Sandbox {
     let sandbox = Sandbox::new();
-    std::os::unix::fs::symlink(xtask::root().join("tests/stored/v1"), sandbox.path("v1")).unwrap();
+    for folder in ["v1", "v2"] {
+        std::os::unix::fs::symlink(path(folder), sandbox.path(folder)).unwrap();
+    }
     sandbox
 }
 
@@ -62,8 +71,7 @@ fn todays_showcase_gives_the_stored_events(device: Device) {
         .run_on(&image("showcase", device), "run IMAGE --lanes 2 --format jsonl")
         .exits(1)
         .items();
-    let stored: Vec<Value> =
-        read("showcase.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let stored = lines("v1/showcase.jsonl");
     let meaning = |items: &[Value]| -> Vec<Value> {
         let keys = [
             "seq", "thread", "kind", "class", "category", "name", "fields", "function", "cut",
@@ -81,20 +89,39 @@ fn todays_showcase_gives_the_stored_events(device: Device) {
 #[path = "../stored/v1/reader.rs"]
 mod reader;
 
-fn lines(name: &str) -> Value {
-    read(name).lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
+/// The JSON Lines in a stored file.
+pub fn lines(name: &str) -> Vec<Value> {
+    let text = fs::read_to_string(path(name)).unwrap();
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn a_capture_and_a_ring_dump_of_version_2_decode_in_both_encodings() {
+    let sandbox = with_stored_files();
+    for name in ["compact", "fast"] {
+        let dump = format!("--device dump:v2/{name}.ring --elf-file v2/{name}.elf");
+        sandbox.run(&format!("capture {dump} -o {name}.dpt")).exits(0);
+        for (file, stored) in [("v2/NAME.dpt", "v2/NAME.jsonl"), ("NAME.dpt", "v2/NAME.ring.jsonl")]
+        {
+            let today = sandbox.decode(&format!("{} --elf-file v2", file.replace("NAME", name)));
+            assert_keeps(&today.into(), &lines(&stored.replace("NAME", name)).into());
+        }
+    }
 }
 
 #[test]
 fn a_ring_dump_a_part_and_a_redacted_copy_of_version_1_decode() {
-    let sandbox = with_version_1();
+    let sandbox = with_stored_files();
     sandbox.run("capture --device dump:v1/logs.ring --elf-file v1/logs.elf -o logs.dpt").exits(0);
     for (file, stored) in [
         ("logs.dpt", "logs.jsonl"),
         ("v1/part.dpt", "part.jsonl"),
         ("v1/redacted.dpt", "redacted.jsonl"),
     ] {
-        assert_keeps(&sandbox.decode(&format!("{file} --elf-file v1")).into(), &lines(stored));
+        assert_keeps(
+            &sandbox.decode(&format!("{file} --elf-file v1")).into(),
+            &lines(&format!("v1/{stored}")).into(),
+        );
     }
 }
 
@@ -107,11 +134,11 @@ fn the_programs_of_the_first_release_still_work() {
 
     let events = || Value::from(sandbox.run("run k --lanes 1 --format jsonl").exits(0).items());
     sandbox.build_c(&read("kernel.c"));
-    assert_keeps(&events(), &lines("kernel.jsonl"));
+    assert_keeps(&events(), &lines("v1/kernel.jsonl").into());
     let own = crate::own_crate::OwnCrate::new(&sandbox, "promise", Device::Native);
     fs::write(own.source(), read("kernel.rs")).unwrap();
     own.build("k", &[]);
-    assert_keeps(&events(), &lines("kernel.jsonl"));
+    assert_keeps(&events(), &lines("v1/kernel.jsonl").into());
 }
 
 #[test]
@@ -119,7 +146,7 @@ fn an_application_of_the_first_release_still_links_the_agent() {
     let sandbox = Sandbox::new();
     let host = crate::agent::build("tests/stored/v1/host.c", sandbox.path("host"));
     Outcome::of(sandbox.enclose(&mut Command::new(host))).exits(0);
-    assert_keeps(&sandbox.decode("saved.dpt").into(), &lines("host.jsonl"));
+    assert_keeps(&sandbox.decode("saved.dpt").into(), &lines("v1/host.jsonl").into());
 }
 
 /// Each path to a key, such as `.sources[].lanes`.
@@ -141,7 +168,7 @@ fn keys(value: &Value, path: &str, found: &mut BTreeSet<String>) {
 
 #[test]
 fn every_flag_and_json_key_of_the_first_release_is_still_there() {
-    let (sandbox, mut found) = (with_version_1(), BTreeSet::new());
+    let (sandbox, mut found) = (with_stored_files(), BTreeSet::new());
     for command in crate::install::commands(&sandbox) {
         let help = sandbox.run(&format!("{command} --help")).exits(0).stdout;
         for line in help.lines().map(str::trim).filter(|line| line.starts_with('-')) {

@@ -35,35 +35,46 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 11] = [
-    Target { name: "ring", run: ring, seeds: || vec![stored("logs.ring")] },
+pub const TARGETS: [Target; 13] = [
+    Target { name: "ring", run: ring, seeds: || vec![stored("v1/logs.ring")] },
     Target {
         name: "capture",
         run: capture,
-        seeds: || ["showcase.dpt", "part.dpt", "redacted.dpt"].map(stored).into(),
+        seeds: || ["v1/showcase.dpt", "v1/part.dpt", "v1/redacted.dpt"].map(stored).into(),
     },
     Target {
         name: "sites",
         run: sites,
-        seeds: || vec![forge::site_table(&stored("showcase.elf"))],
+        seeds: || vec![forge::site_table(&stored("v1/showcase.elf"))],
     },
     Target {
         name: "frames",
         run: |bytes| frames(bytes, &SHOWCASE),
-        seeds: || forge::frames_of(&stored("showcase.dpt")),
+        seeds: || forge::frames_of(&stored("v1/showcase.dpt")),
+    },
+    Target {
+        name: "compact",
+        run: |bytes| use_capture(&forge::resealed(bytes), &COMPACT),
+        seeds: || vec![stored("v2/compact.dpt")],
+    },
+    Target {
+        name: "fast",
+        run: |bytes| use_capture(&forge::resealed(bytes), &FAST),
+        seeds: || vec![stored("v2/fast.dpt")],
     },
     Target {
         name: "defmt",
         run: |bytes| frames(bytes, &LOGS),
-        seeds: || forge::frames_of(&drained(&mut snapshot(&stored("logs.ring"))).unwrap()),
+        seeds: || forge::frames_of(&drained(&mut snapshot(&stored("v1/logs.ring"))).unwrap()),
     },
     Target {
         name: "embedded",
         run: embedded,
         seeds: || {
             vec![
-                stored("logs.elf"),
-                [&b"!<arch>\n"[..], &forge::elf(&forge::site_table(&stored("logs.elf")))].concat(),
+                stored("v1/logs.elf"),
+                [&b"!<arch>\n"[..], &forge::elf(&forge::site_table(&stored("v1/logs.elf")))]
+                    .concat(),
             ]
         },
     },
@@ -121,11 +132,13 @@ const DFTRACER: &str = r#"[
 {"name":"used","pid":1,"tid":1,"ts":25,"dur":90,"ph":2,"args":{"bytes":7}}
 "#;
 
-static SHOWCASE: LazyLock<Arc<Image>> = LazyLock::new(|| image("showcase.elf"));
-static LOGS: LazyLock<Arc<Image>> = LazyLock::new(|| image("logs.elf"));
+static SHOWCASE: LazyLock<Arc<Image>> = LazyLock::new(|| image("v1/showcase.elf"));
+static COMPACT: LazyLock<Arc<Image>> = LazyLock::new(|| image("v2/compact.elf"));
+static FAST: LazyLock<Arc<Image>> = LazyLock::new(|| image("v2/fast.elf"));
+static LOGS: LazyLock<Arc<Image>> = LazyLock::new(|| image("v1/logs.elf"));
 
 fn stored_path(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("stored/v1").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("stored").join(name)
 }
 
 fn stored(name: &str) -> Vec<u8> {
@@ -244,7 +257,7 @@ fn frames(bytes: &[u8], image: &Arc<Image>) -> Result<()> {
 /// The showcase's frames, read by this table.
 fn sites(table: &[u8]) -> Result<()> {
     static FRAMES: LazyLock<Vec<Vec<u8>>> =
-        LazyLock::new(|| forge::frames_of(&stored("showcase.dpt")));
+        LazyLock::new(|| forge::frames_of(&stored("v1/showcase.dpt")));
     let image = Arc::new(Image::parse_all(forge::elf(table), "k".as_ref())?.remove(0));
     use_capture(&forge::capture(&image, &FRAMES), &image)
 }
@@ -298,7 +311,7 @@ fn requests(bytes: &[u8]) -> Result<()> {
             Listing::folder().with_file_name("saved.dpt"),
         );
         (config.name, config.save_path, config.own_thread) = ("asked", Some(&*saved), true);
-        let image = stored("logs.elf");
+        let image = stored("v1/logs.elf");
         config.image = Some(&image);
         Agent::open(&config, Heap(vec![0; 4096])).unwrap()
     });
@@ -340,7 +353,7 @@ fn answers(bytes: &[u8]) -> Result<()> {
 fn dftracer(bytes: &[u8]) -> Result<()> {
     let (_file, path) = in_memory(bytes);
     let (hosts, filter) = (vec![HostTrace::open(&path)?], Filter::default());
-    let mut input = Source(stored_path("showcase.dpt"), Finder::only(Arc::clone(&SHOWCASE)));
+    let mut input = Source(stored_path("v1/showcase.dpt"), Finder::only(Arc::clone(&SHOWCASE)));
     Export::new(&mut input, chrome::FORMAT, &filter, hosts)?
         .write(io::sink(), "".as_ref())
         .map(drop)

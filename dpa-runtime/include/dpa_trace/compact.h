@@ -58,6 +58,8 @@ DPA__INLINE void dpa__open_frames(struct dpa__frames *frames, const struct dpa__
     frames->cycles = w->cycles;
     frames->tally = w->tally;
     frames->one_byte = dpa__one_byte();
+    frames->status = NULL;
+    frames->timer = 0;
     frames->has_anchor = 0;
 }
 

@@ -76,6 +76,9 @@ uint64_t dpa__has_panicked __attribute__((common));
  * uses them. */
 DPA__INLINE const void *dpa__panic_site(void) {
     DPA__OWN_SITE(dpa_site, 0, "panic", "fault", DPA__PANIC_FIELDS);
+#ifdef __riscv
+    dpa__need_stack();
+#endif
     return &dpa_site;
 }
 

@@ -65,6 +65,7 @@ DPA__INLINE uint64_t dpa__timer(void) { return __dpa_thread_time(); }
 DPA__INLINE void dpa__write_back(void) { __dpa_thread_memory_writeback(); }
 DPA__INLINE void dpa__invalidate(void) { __dpa_thread_memory_fence(__DPA_R, __DPA_R); }
 DPA__INLINE void dpa__stack(uintptr_t bounds[2]) { bounds[0] = bounds[1] = 0; }
+DPA__INLINE void dpa__need_stack(void) {}
 /* This port uses no assembly, so it does without these two hints to the optimiser. */
 #define DPA__OPAQUE(value) (void)(value)
 #define DPA__OPAQUE_IN_ORDER(value) (void)(value)
@@ -103,10 +104,14 @@ DPA__INLINE uint64_t dpa__cycles(void) {
 
 /* Each file that includes dpa_trace.h defines the slow path, even if it records nothing. A program with
  * only such files needs no port, so the slow path refers to the port weakly. */
-#define DPA__WEAKLY(name) \
-    static __typeof__(dpa_trace_port_##name) dpa__linked_##name __attribute__((weakref("dpa_trace_port_" #name)))
+#define DPA__WEAKLY(name)                                        \
+    static __typeof__(dpa_trace_port_##name) dpa__linked_##name  \
+        __attribute__((weakref("dpa_trace_port_" #name)))
 DPA__WEAKLY(stack);
 DPA__INLINE void dpa__stack(uintptr_t bounds[2]) { dpa__linked_stack(bounds); }
+
+/* A panic makes the linker look for this function, which a port may otherwise lack. */
+DPA__INLINE void dpa__need_stack(void) { __asm__ volatile("" : : "r"(dpa_trace_port_stack)); }
 
 /* A file that includes dpa_trace_board.h knows what the linked functions do, and saves the calls. */
 #if defined(DPA_TRACE_BOARD_H) && !defined(__linux__)
@@ -143,8 +148,7 @@ DPA__INLINE void **dpa__current(void) { return dpa__linked_current_lane(); }
 DPA__INLINE void dpa__need_port(void) {
     typedef void (*function)(void);
     static const function port[] = {(function)dpa_trace_port_timer, dpa_trace_port_write_back,
-                                    dpa_trace_port_invalidate, (function)dpa_trace_port_current_lane,
-                                    (function)dpa_trace_port_stack};
+                                    dpa_trace_port_invalidate, (function)dpa_trace_port_current_lane};
     __asm__ volatile("" : : "r"(port));
 }
 

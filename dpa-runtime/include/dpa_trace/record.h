@@ -5,6 +5,8 @@
 #ifndef DPA_TRACE_RECORD_H
 #define DPA_TRACE_RECORD_H
 
+#include <stdarg.h>
+
 #include "event.h"
 
 #define DPA__END ("", "", 0)
@@ -91,13 +93,16 @@
 #define DPA__RESERVE(variable, form, ...) dpa__room = dpa__reserve(dpa__room, form[0], variable);
 #define DPA__PUT(variable, form, ...) dpa__put(&dpa__frames, form[0], variable);
 #define DPA__ARGUMENT(variable, ...) , variable
+#define DPA__FORMS_AND_VALUES(...) \
+    DPA__EACH(DPA__FORM_OF, __VA_ARGS__) DPA__EACH(DPA__ARGUMENT, __VA_ARGS__)
+
+#ifdef __OPTIMIZE__
 
 /* Hands an event to the slow path. */
-#define DPA__PASS_FIELDS(effect, ...)                                     \
-    dpa__record_slowly(dpa__w, dpa__request(&dpa__frames, effect),        \
-                       DPA__EACH(DPA__FORM_OF, __VA_ARGS__) DPA__EACH(DPA__ARGUMENT, __VA_ARGS__))
+#define DPA__PASS_FIELDS(effect, ...) \
+    dpa__record_slowly(dpa__w, dpa__request(&dpa__frames, effect), DPA__FORMS_AND_VALUES(__VA_ARGS__))
 
-#if defined(DPA_TRACE_FAST) && defined(__OPTIMIZE__)
+#ifdef DPA_TRACE_FAST
 /* A few numbers travel as the words of their frame. Those fit the argument registers, so the site
  * needs no stack, and the slow path only has to copy them. */
 #define DPA__PACK(variable, form, ...) dpa__pack(&dpa__words, form[0], variable);
@@ -137,6 +142,37 @@ DPA__INLINE int dpa__spills(dpa_lane *lane, int effect) {
         dpa__token = DPA__PASS(effect, __VA_ARGS__);                                         \
         if (dpa__is_spilled) dpa__handle = dpa__spilled;                                     \
     }
+
+#else
+
+/* Without optimisation each variable of each site would keep a place on the stack, so all sites share
+ * this fast path. If it does not record the event, it gives 0 and the slow path's request in `token`. */
+DPA__OUTLINE int dpa__record_quickly(struct dpa__writer *w, const void *site, int effect, uint64_t cycles,
+                                     uint64_t *token, const char *forms, ...) {
+    struct dpa__frames frames;
+    va_list values;
+    size_t room = 0;
+    va_start(values, forms);
+    for (const char *at = forms; *at; at++) room = dpa__reserve(room, *at, va_arg(values, uint64_t));
+    va_end(values);
+    if (!dpa__try_event(&frames, w, site, effect, cycles, room)) {
+        *token = dpa__request(&frames, effect);
+        return 0;
+    }
+    va_start(values, forms);
+    for (const char *at = forms; *at; at++) dpa__put(&frames, *at, va_arg(values, uint64_t));
+    va_end(values);
+    *token = dpa__finish_event(&frames, w, effect);
+    return 1;
+}
+
+#define DPA__WRITE_EVALUATED(site, effect, clock, ...)                              \
+    if (!dpa__record_quickly(dpa__handle->writer, site, effect, clock, &dpa__token, \
+                             DPA__FORMS_AND_VALUES(__VA_ARGS__)))                   \
+        dpa__token = dpa__record_slowly(dpa__handle->writer, dpa__token,            \
+                                        DPA__FORMS_AND_VALUES(__VA_ARGS__));
+
+#endif
 
 /* Records an event. `clock` gives its cycle count. The values come first, since evaluating them may
  * itself record. */
@@ -236,36 +272,36 @@ enum {
 DPA__INLINE void dpa__check_types(dpa_lane *lane, const char *name) { (void)lane, (void)name; }
 
 /* Records an event unless its class is masked, and in any case carries out its effect. */
-#define DPA__RECORD_AT(lane, site, bit, effect, clock, ...)                \
-    __extension__({                                                        \
-        dpa_lane *dpa__lane = (lane);                                      \
-        if (dpa__records(dpa__lane, bit)) {                                \
-            dpa__before_event(dpa__lane, site, effect);                    \
+#define DPA__RECORD_AT(lane, site, bit, effect, clock, ...)          \
+    __extension__({                                                  \
+        dpa_lane *dpa__lane = (lane);                                \
+        if (dpa__records(dpa__lane, bit)) {                          \
+            dpa__before_event(dpa__lane, site, effect);              \
             DPA__WRITE(dpa__lane, site, effect, clock, __VA_ARGS__); \
-            dpa__after_event(dpa__lane, effect);                           \
-        } else {                                                           \
-            dpa__instead_of_event(dpa__lane, site, effect);                \
-        }                                                                  \
+            dpa__after_event(dpa__lane, effect);                     \
+        } else {                                                     \
+            dpa__instead_of_event(dpa__lane, site, effect);          \
+        }                                                            \
     })
 
 /* An expression that gives a dpa_span. */
 #define DPA__SPAN(...) DPA__SPAN_(__COUNTER__, __VA_ARGS__)
 #define DPA__SPAN_(count, clock, flags, class, bit, compiled, ...) \
     DPA__PASTE(DPA__SPAN_, compiled)(count, clock, flags, class, bit, __VA_ARGS__)
-#define DPA__SPAN_1(count, clock, flags, class, bit, kind, given, name, ...)       \
-    __extension__({                                                                \
-        DPA__USER_SITE(dpa_site, flags, count, kind, class, name, __VA_ARGS__);    \
-        DPA__USER_SITE(dpa_site_end, 0, count, "span_end", class, name, DPA__END); \
-        dpa_lane *dpa__handle = (given);                                           \
-        uint64_t dpa__token = 0;                                                   \
-        const void *dpa__end_site = NULL;                                          \
-        if (dpa__records(dpa__handle, bit)) {                                      \
+#define DPA__SPAN_1(count, clock, flags, class, bit, kind, given, name, ...)               \
+    __extension__({                                                                        \
+        DPA__USER_SITE(dpa_site, flags, count, kind, class, name, __VA_ARGS__);            \
+        DPA__USER_SITE(dpa_site_end, 0, count, "span_end", class, name, DPA__END);         \
+        dpa_lane *dpa__handle = (given);                                                   \
+        uint64_t dpa__token = 0;                                                           \
+        const void *dpa__end_site = NULL;                                                  \
+        if (dpa__records(dpa__handle, bit)) {                                              \
             DPA__WRITE_THROUGH_HANDLE(&dpa_site, DPA__EFFECT_OPENSPAN, clock, __VA_ARGS__) \
-            dpa__end_site = &dpa_site_end;                                         \
-        }                                                                          \
-        (dpa_span){dpa__handle, dpa__end_site, dpa__token, 0};                     \
+            dpa__end_site = &dpa_site_end;                                                 \
+        }                                                                                  \
+        (dpa_span){dpa__handle, dpa__end_site, dpa__token, 0};                             \
     })
-#define DPA__SPAN_0(count, clock, flags, class, bit, kind, lane, name, ...)     \
+#define DPA__SPAN_0(count, clock, flags, class, bit, kind, lane, name, ...)   \
     (DPA__EVENT_0(clock, flags, class, bit, kind, , lane, name, __VA_ARGS__), \
      (dpa_span){NULL, NULL, 0, 0})
 

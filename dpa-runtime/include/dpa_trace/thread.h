@@ -40,7 +40,9 @@ DPA__INLINE struct dpa__thread *dpa__thread_of(dpa_lane *lane) {
 }
 
 /* All code outside an activation shares one thread, which is never active. Never write to that one. */
-DPA__INLINE int dpa__is_active(const struct dpa__thread *thread) { return thread->stack.part.length != 0; }
+DPA__INLINE int dpa__is_active(const struct dpa__thread *thread) {
+    return thread->stack.part.length != 0;
+}
 
 /* Ends the activation, after its lane has been released. */
 DPA__INLINE void dpa__leave_thread(dpa_lane *lane) {

@@ -155,7 +155,7 @@ pub fn main(kernel: fn(&Thread)) -> ! {
     let thread = this_thread();
     let Some(own) = HARTS.get(hart()) else { park() };
     // SAFETY: nothing else uses this register.
-    unsafe { asm!("csrw mscratch, {}", in(reg) &raw const own.lane, options(nomem, nostack)) };
+    unsafe { asm!("csrw mscratch, {}", in(reg) &raw const own.lane, options(nostack)) };
     if thread.launch.magic.load(Ordering::Acquire) != launch::MAGIC {
         power_off();
     }

@@ -45,12 +45,17 @@ pub struct Writer {
     limit_and_cycles: [u64; 2],
     /// Events emitted, lost ones too.
     pub events: u64,
-    context_and_ring: [u64; 5],
+    context_and_chunk: [u64; 4],
+    /// The ring, or 0 before the lane's first claim.
+    pub ring: u64,
     /// The lane's first slot.
     pub slots: u64,
     /// The current chunk's sequence.
     pub sequence: u64,
-    rest: [u64; 5],
+    timer_and_addresses: [u64; 3],
+    /// The thread that holds the lane, or held it last.
+    pub thread: u32,
+    rest: [u32; 3],
 }
 
 const _: () = {

@@ -69,7 +69,7 @@ fn so_do_gcc_and_the_switches_for_a_card() {
         let program = Program::new("launch", Device::Native).with(options);
         check_launch(&Program { compiler: Compiler::Gcc, ..program });
     }
-    for options in [BY_THREAD_ID, "-DDPA_TRACE_NO_TABLE_CHECKSUM"] {
+    for options in [BY_THREAD_ID, "-DDPA_TRACE_NO_TABLE_CHECKSUM", "-DDPA_TRACE_FAST -flto"] {
         check_launch(&Program::new("launch", Device::Qemu).with(options));
     }
 }

@@ -2,8 +2,6 @@
 #ifndef DPA_TRACE_SHARED_RECORD_H
 #define DPA_TRACE_SHARED_RECORD_H
 
-#include <stdarg.h>
-
 #include "../record.h"
 #include "publish.h"
 

@@ -15,8 +15,8 @@ __attribute__((weak)) uint64_t dpa_trace_attach(UNUSED uint64_t ring) { return 0
 
 /* The registers that a call must preserve. A reschedule never returns, so it restores them itself. */
 static uint64_t saved[14] __attribute__((used));
-#define EACH_SAVED(instruction)                                                           \
-    "lla t0, saved\n .set offset, 0\n"                                                     \
+#define EACH_SAVED(instruction)                                                             \
+    "lla t0, saved\n .set offset, 0\n"                                                      \
     ".irp register, ra, sp, s0, s1, s2, s3, s4, s5, s6, s7, s8, s9, s10, s11\n" instruction \
     " \\register, offset(t0)\n .set offset, offset + 8\n .endr\n"
 

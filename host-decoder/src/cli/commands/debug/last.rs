@@ -17,6 +17,7 @@ use dpa_trace::image::{Finder, Image};
 use dpa_trace::{Error, ErrorKind, Result};
 use dpa_wire::launch::MAX_HARTS;
 use dpa_wire::ring::{CLAIMS, Geometry, Header, LINE, Status, Writer as Lane};
+use dpa_wire::v1;
 
 use crate::args::LastArgs;
 use crate::files::unnamed::Unnamed;
@@ -72,7 +73,7 @@ pub fn run(args: &LastArgs) -> Result<Exit> {
         return Err(gone());
     }
     let lane = args.lane.map_or_else(
-        || current_lane(args, geometry, &state, &read("harts").unwrap_or_default()),
+        || current_lane(args, &header, &state, &read("harts").unwrap_or_default()),
         Ok,
     )?;
     if lane >= geometry.lanes {
@@ -120,14 +121,18 @@ fn part<T: bytemuck::Pod>(bytes: &[u8], offset: usize) -> Option<T> {
 }
 
 /// The board knows each hart's lane. Elsewhere, it is the lane that the thread of that number had last.
-fn current_lane(args: &LastArgs, geometry: Geometry, state: &[u8], harts: &[u8]) -> Result<u32> {
-    let hart = args.thread.saturating_sub(1);
+fn current_lane(args: &LastArgs, header: &Header, state: &[u8], harts: &[u8]) -> Result<u32> {
+    let (geometry, hart) = (header.geometry(), args.thread.saturating_sub(1));
     let held = part::<u64>(harts, hart as usize * LINE);
     let lanes = || 0..geometry.lanes;
     let by_board = lanes().find(|&lane| Some(args.ring + geometry.writer(lane) as u64) == held);
     let used = |&lane: &u32| {
-        part::<Lane>(state, geometry.writer(lane))
-            .is_some_and(|lane| lane.ring != 0 && lane.thread == hart)
+        let at = geometry.writer(lane);
+        let last = match header.version {
+            1 => part::<v1::Writer>(state, at).map(|lane| (lane.ring, lane.thread)),
+            _ => part::<Lane>(state, at).map(|lane| (lane.ring, lane.thread)),
+        };
+        last.is_some_and(|(ring, thread)| ring != 0 && thread == hart)
     };
     let by_number =
         || lanes().filter(used).max_by_key(|&lane| part::<u64>(state, CLAIMS + 8 * lane as usize));
