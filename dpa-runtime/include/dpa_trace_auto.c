@@ -138,7 +138,7 @@ DPA__INLINE struct dpa__thread *slot_at(uint64_t key, uint32_t probe) {
     return (struct dpa__thread *)((uintptr_t)threads + offset);
 }
 
-/* `stack` is a thread's word of that name. */
+/* `stack` is a thread's `stack.word`: the top in the low half, and the length in the high half. */
 DPA__INLINE int holds(uint64_t stack, uintptr_t frame) {
     return (uint64_t)(int32_t)(stack - frame) < stack >> 32;
 }

@@ -58,7 +58,7 @@ DPA__ON_FUNCTION dpa__on_return(dpa_lane *lane, void *function) {
         w->skipped_calls--;
     } else if (w->calls) {
         w->calls--;
-        /* The begin 0 is the innermost span that is open. */
+        /* An end that names no begin belongs to the latest open span of its site. */
         DPA__WRITE(lane, &dpa_site, DPA__EFFECT_CLOSESPAN, dpa__cycles(), DPA__BEGIN_OF(0),
                    DPA__FUNCTION(function));
     }

@@ -51,7 +51,7 @@ impl Reading {
 }
 
 impl<M: Machine> State<M> {
-    /// Takes in the frames that have been written up to `cursor`, and returns that.
+    /// Makes the frames up to `cursor` part of the lane, and returns `cursor`.
     #[inline(always)]
     pub(crate) fn move_cursor(self, cursor: u64) -> u64 {
         // The host reads a dead thread's chunk up to the cursor.
@@ -171,7 +171,8 @@ impl<M: Machine> State<M> {
         if is_usual { self.change_chunk(false) } else { self.change_chunk_slowly() }
     }
 
-    /// Returns true, so that its caller can jump to it.
+    /// Writes an anchor, and a context frame if one is due. It always returns true, so that its caller
+    /// can end with a tail call.
     ///
     /// # Safety
     ///
@@ -210,7 +211,8 @@ impl<M: Machine> State<M> {
         self.change_chunk(chunk != 0 && self.must_stop())
     }
 
-    /// Closes the current chunk, and opens the next unless the lane `stops`. Says whether it did.
+    /// Closes the current chunk, and opens the next unless the lane `stops`. Returns whether
+    /// a chunk was opened.
     #[inline(never)]
     fn change_chunk(self, stops: bool) -> bool {
         let (now, events) = (Reading::take::<M>(), self.events());

@@ -61,6 +61,9 @@ impl<M: Machine> State<M> {
         let (effect, cycles) = (const { Effect::ALL[EFFECT as usize] }, M::cycles());
         let head = encoding::head(site.get(), cycles);
         let mut frames = self.try_event(effect, head, cycles, fields.reserve(0)).ok_or(head)?;
+        if effect == Effect::Enter {
+            self.kernel().set(site.get() as u32);
+        }
         frames.put(fields);
         if matches!(effect, Effect::Pause | Effect::Exit) {
             frames.add_seal();
@@ -108,7 +111,7 @@ impl<M: Machine> State<M> {
             }
             self.anchored().set(cycles);
             self.limit().set(limit);
-            // A lane that has room has no work, so this only says that it is no longer silent.
+            // With any `open_limit` nothing is pending, so this only clears `SILENT` and `UNTOUCHED`.
             self.due().set(0);
             frames.add_anchor(now);
         }
@@ -148,14 +151,6 @@ impl<M: Machine> Lane<M> {
     #[inline(always)]
     pub fn __enabled(&self, class: u32) -> bool {
         self.state().class(class) > 0
-    }
-
-    /// Comes before the values of an event that is recorded, since those may disarm the handle.
-    #[inline(always)]
-    pub fn __before<const EFFECT: u8>(&self, site: SiteAddress) {
-        if EFFECT == Effect::Enter as u8 {
-            self.state().kernel().set(site.get() as u32);
-        }
     }
 
     #[inline(always)]

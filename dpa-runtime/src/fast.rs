@@ -118,7 +118,7 @@ encode_as! {
     Fixed<u64>, |value| value.0.cast_signed();
 }
 
-/// The most bytes of an event whose fields take so many, on the fast path.
+/// The most bytes of an event whose fields take this many.
 #[inline(always)]
 pub(crate) fn event_length(fields: usize) -> usize {
     align(fields, WORD).wrapping_add(ENCODING.head())

@@ -61,7 +61,8 @@ impl<M: Machine> Lane<M> {
 
     /// Shows the host all that was recorded so far, and picks up its settings.
     ///
-    /// A lane does this by itself when it fills a chunk, waits, polls or faults. An exit only shows.
+    /// A lane does this by itself when it fills a chunk, waits, polls or faults. An exit publishes,
+    /// but reads no settings.
     /// Call it in a long stretch that does none of those.
     #[inline]
     pub fn flush(&self) {

@@ -1,6 +1,6 @@
 //! What a lane does outside an event: following the host, flushing, faulting and releasing.
 //!
-//! A lane that records nothing also stores nothing, and then needs no write-back.
+//! An activation that has stored nothing releases its lane without a write-back.
 //!
 //! `include/dpa_trace/shared/publish.h` is this file in C.
 
@@ -125,6 +125,7 @@ impl<M: Machine> State<M> {
     pub(crate) fn release_slowly(self, has_exited: bool) {
         self.seal();
         // A silent lane keeps its kernel, so that a masked entry into the same one stores nothing.
+        // If the thread next records before any entry, those events count as that kernel's.
         let keeps_kernel = !has_exited && self.due().get() & Writer::SILENT != 0;
         let loses_kernel = self.kernel().get() != 0 && !keeps_kernel;
         // Without an exit, only a context frame tells the host that the kernel and its spans have ended.

@@ -1,4 +1,4 @@
-//! Records the events that the fast path passes up.
+//! Records the events that the fast path cannot record.
 //!
 //! `include/dpa_trace/shared/record.h` is this file in C.
 
@@ -27,6 +27,10 @@ impl<M: Machine> State<M> {
         if !self.is_armed() {
             return 0;
         }
+        let site = (site::table_address() as u64).wrapping_add(site::offset_of(head));
+        if effect == Effect::Enter {
+            self.kernel().set(site as u32);
+        }
         let small = ENCODING.small_frame();
         let length = event_length(fields.reserve(0)).max(small);
         let is_oversized = length > small && fields.reserve(0) > self.capacity();
@@ -35,7 +39,6 @@ impl<M: Machine> State<M> {
             return self.lose_event(effect, head, has_room);
         }
         // The event takes the time of the anchor that has just been written.
-        let site = (site::table_address() as u64).wrapping_add(site::offset_of(head));
         let cycles = self.anchored().get();
         let head = encoding::head(site, cycles);
         // SAFETY: room was just made.
@@ -45,7 +48,7 @@ impl<M: Machine> State<M> {
         frames.commit();
         let token = self.nest(effect, head);
         if matches!(effect, Effect::Pause | Effect::Exit) || self.has_flag(Control::EAGER) {
-            self.carry_out(effect);
+            self.apply_effect(effect);
         } else {
             self.set_limit();
         }
@@ -60,6 +63,8 @@ impl<M: Machine> State<M> {
             let mut frames = unsafe { Frames::open(self) };
             frames.add_values(DROPPED, &[(site::offset_of(head) >> ID_SHIFT) as u32]);
             frames.commit();
+            // The event may have been an entry or an exit.
+            self.set_pending(Writer::CONTEXT_DUE);
         } else {
             self.clear_pending(Writer::SILENT | Writer::UNTOUCHED);
             self.dropped().add(1);
@@ -67,7 +72,7 @@ impl<M: Machine> State<M> {
         self.count_event();
         // A span whose begin is lost still ends, and that end counts too.
         let token = self.nest(effect, head);
-        self.carry_out(effect);
+        self.apply_effect(effect);
         token
     }
 
@@ -80,10 +85,10 @@ impl<M: Machine> State<M> {
 
     /// Does what follows an event.
     #[inline(never)]
-    fn carry_out(self, effect: Effect) {
+    fn apply_effect(self, effect: Effect) {
         let (is_eager, has_stopped) =
             (self.has_flag(Control::EAGER), self.due().get() & Writer::STOPPED != 0);
-        if !is_eager && !has_stopped {
+        if !is_eager && self.due().get() & (Writer::STOPPED | Writer::CONTEXT_DUE) == 0 {
             self.set_limit();
         }
         if effect == Effect::Exit {

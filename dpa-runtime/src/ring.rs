@@ -131,8 +131,11 @@ impl Memory {
     /// costs time, and a claim finds out about a stale "yes".
     #[inline(always)]
     fn is_attached(self) -> bool {
-        self.0.get() & (LINE as u64 - 1) == 0
-            && self.word::<u64>(STARTUP + offset_of!(Startup, attached)).load() == self.0.get()
+        // A misaligned address fails this one comparison too, and causes no misaligned load.
+        let aligned = self.0.get() & !(LINE as u64 - 1);
+        // SAFETY: `attach` was promised a ring, and this word lies within its first 192 bytes.
+        let attached = unsafe { Word::<u64>::at(aligned, STARTUP + offset_of!(Startup, attached)) };
+        attached.load() == self.0.get()
     }
 
     /// Checks the header, and has the first thread to come write what only the device knows.
@@ -217,9 +220,12 @@ impl Memory {
             M::invalidate();
             let writers = self.word::<u64>(STARTUP + offset_of!(Startup, writers)).get() as usize;
             let writer = writers.wrapping_add(lane.wrapping_mul(size_of::<Writer>()));
-            // SAFETY: the swap has given this thread the lane.
+            // SAFETY: the swap has given this thread the lane. Without writers, the state is not used.
             let state = unsafe { State::<M>::new(with_exposed_provenance_mut(writer)) };
-            if state.control().get() == self.word::<Control>(CONTROL).load()
+            // There are no writers if the host has formatted the ring again, and the caller saw a
+            // stale line.
+            if writers != 0
+                && state.control().get() == self.word::<Control>(CONTROL).load()
                 && state.thread().get() == thread
             {
                 return state.make_current();

@@ -97,6 +97,7 @@ fn a_stray_store_is_named_and_costs_one_chunk() {
         }",
     );
     sandbox.run("run k -q --lanes 1 -o a.dpt");
+    assert!(sandbox.run("doctor a.dpt").stdout.contains("the ring was damaged in 1 place"));
     let decoded = sandbox.run("decode a.dpt --format jsonl").exits(4);
     let items = decoded.says("the ring was damaged in 1 place").says("a wrong address").items();
     let (gaps, steps): (Vec<_>, Vec<_>) = items.iter().partition(|item| item["kind"] == "gap");

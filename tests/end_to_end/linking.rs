@@ -34,6 +34,23 @@ fn only_a_program_that_claims_a_lane_needs_a_port() {
         .says("dpa_trace_port_timer");
 }
 
+/// The linker may take the slow path from any of the files.
+#[test]
+fn files_may_differ_in_their_options() {
+    let sandbox = Sandbox::new();
+    let logs = "#include <dpa_trace.h>\nvoid line(int n) { DPA_LOG(\"%d\", n); }\n";
+    fs::write(sandbox.path("line.c"), logs).unwrap();
+    let mut cc = c::compiler(Device::Native, Compiler::Gcc).unwrap();
+    cc.args(["-O3", "-fpatchable-function-entry=2", "-c", "-o"]);
+    Outcome::of(cc.args(["line.o", "line.c"].map(|name| sandbox.path(name)))).exits(0);
+    let flags = format!(
+        "-O0 -DDPA_TRACE_CRIT_ONLY -Wl,--undefined=line {}",
+        sandbox.path("line.o").display()
+    );
+    crate::c_kernels::build(&sandbox, "flood_c", Device::Native, Compiler::Gcc, &flags);
+    sandbox.run("run k --lanes 1").exits(0).says("2 events on 1 lane, 0 lost");
+}
+
 #[test]
 #[ignore = "needs RV64 tools: run `cargo xtask test`"]
 fn an_image_has_one_copy_of_the_slow_path_however_many_files_it_has() {

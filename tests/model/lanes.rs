@@ -322,6 +322,49 @@ fn requests_in_flight_from_one_site_get_their_own_durations() {
 }
 
 #[test]
+fn an_end_whose_begin_was_lost_pairs_with_no_other_begin() {
+    for polls_at in [None, Some(5)] {
+        let mut rig = Rig::with_chunks(3);
+        let lane = rig.claim(0);
+        let mut in_flight = std::collections::VecDeque::new();
+        for request in 0..1000 {
+            clocks::pass(10_000);
+            in_flight.push_back(span!(&lane, "request"));
+            if in_flight.len() > 3 {
+                in_flight.pop_front();
+            }
+            if polls_at == Some(request) {
+                lane.flush();
+                rig.poll();
+            }
+        }
+        let trace = rig.drain();
+        let durations =
+            Vec::from_iter(trace.events().filter_map(|end| end["duration_ns"].as_u64()));
+        assert!(durations.len() > 10 && trace.gaps().len() == 1);
+        assert!(durations.iter().all(|duration| duration.abs_diff(30_000) < 1000), "{durations:?}");
+    }
+}
+
+#[test]
+fn an_entry_or_exit_that_is_too_large_still_changes_the_kernel() {
+    let (mut rig, data) = (Rig::with_chunks(4), &[0; 1000][..]);
+    let lane = rig.claim(0);
+    event!(&lane, "outside");
+    kernel_enter!(&lane, "kernel", 0, 1, #[max(1000)] data: &[u8]);
+    event!(&lane, "inside");
+    kernel_exit!(&lane, Exit::Finish, #[max(1000)] data: &[u8]);
+    event!(&rig.claim(0), "outside");
+    let (mut trace, mut in_kernel) = (crate::rig::open(&rig.capture()).unwrap(), Vec::new());
+    while let Some(item) = trace.next_item().unwrap() {
+        if let dpa_trace::decode::Item::Event(event) = item {
+            in_kernel.push(event.kernel().is_some());
+        }
+    }
+    assert_eq!(in_kernel, [false, true, false]);
+}
+
+#[test]
 fn a_chunk_read_alone_knows_its_thread_kernel_and_depth() {
     let mut rig = Rig::with_chunks(2);
     let lane = rig.claim(42);

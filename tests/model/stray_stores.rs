@@ -126,6 +126,27 @@ fn a_store_at_any_offset_of_a_chunk_costs_at_most_two_chunks() {
     assert!(noticed > stores / 4, "only {noticed} of {stores} stores were noticed");
 }
 
+#[test]
+fn no_flipped_bit_turns_a_frame_into_another() {
+    for seed in 0..2 {
+        let (truth, starts) = run(seed, |_, _| {});
+        // The low bits of a frame's first byte say what kind of frame it is.
+        for (offset, bit) in
+            (0..SMALL_CHUNK as usize).flat_map(|offset| [0, 1, 2].map(|bit| (offset, bit)))
+        {
+            let (damaged, _) = run(seed, |rig, step| {
+                let at = rig.layout.geometry().slots(0) + (VICTIM * SMALL_CHUNK) as usize + offset;
+                if step == u32::MAX {
+                    let flipped = rig.memory.bytes(at, 1)[0] ^ 1 << bit;
+                    rig.memory.write(at, &[flipped]).unwrap();
+                }
+            });
+            let may_lose = starts[VICTIM as usize]..starts[VICTIM as usize + 1];
+            check(&damaged, &truth, may_lose, &format!("bit {bit} at {offset}, seed {seed}"));
+        }
+    }
+}
+
 /// The words that hold addresses are left out: after a store into one of those, the lane itself
 /// stores to the wrong address.
 #[test]

@@ -113,6 +113,22 @@ fn a_counter_that_jumps_unannounced_marks_its_stretch_and_no_other() {
 }
 
 #[test]
+fn the_unpublished_events_of_a_hung_lane_are_marked_only_far_from_an_anchor() {
+    let mut rig = Rig::with_chunks(4);
+    let lane = rig.claim(0);
+    for _ in 0..4 {
+        stamp(&lane);
+        clocks::pass(30_000_000);
+    }
+    let decoded = rig.drain();
+    let marks = Vec::from_iter(decoded.events().map(|event| event["uncertain"] == true));
+    // The compact encoding writes an anchor after each such pause.
+    let is_far = ENCODING == Encoding::Fast;
+    assert_eq!(marks, [false, false, is_far, is_far]);
+    assert!(worst_error(&decoded, 0) <= decoded.trace.time_error_ns().unwrap());
+}
+
+#[test]
 fn a_slow_reading_of_the_timer_does_not_widen_the_bound() {
     for slow_flushes in [3..4, 3..6] {
         let mut rig = Rig::new(1, 4, 4096);

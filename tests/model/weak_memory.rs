@@ -1,9 +1,11 @@
 //! The Rust writer and the reader, in the random runs on weakly ordered memory.
 
 use dpa_runtime::{Exit, Lane, Ring, event, kernel_exit, wait_begin};
+use dpa_wire::ring::Geometry;
 
 use crate::random_run::{Sabotage, TestLane, check_runs, run};
-use crate::weak::{Weak, world};
+use crate::rig::new_ring;
+use crate::weak::{Weak, World, world};
 
 const SEEDS: std::ops::Range<u64> = 0..300;
 
@@ -30,6 +32,17 @@ impl TestLane for Lane<Weak> {
 #[test]
 fn every_event_is_right_and_every_loss_is_counted() {
     check_runs::<Lane<Weak>>(SEEDS);
+}
+
+#[test]
+fn a_claim_sees_that_the_ring_was_formatted_again() {
+    let geometry = Geometry { lanes: 1, chunks: 2, chunk_size: 256 };
+    let ring = World::install(0, geometry, 1, None);
+    for boot in 0..2 {
+        world(|world| new_ring(geometry.into()).write(world)).unwrap();
+        // SAFETY: just formatted, and never freed.
+        unsafe { <Lane<Weak>>::claim(ring, 0) }.unwrap().exit(boot);
+    }
 }
 
 /// Whether some seed shows a wrong event, and not merely a late one.

@@ -57,7 +57,7 @@ DPA__INLINE size_t dpa__reserve(size_t length, char form, uint64_t value) {
     return form ? dpa__align(length, (size_t)form) + (size_t)form : length;
 }
 
-/* The most bytes of an event with such fields, on the fast path. */
+/* The most bytes of an event whose fields take this many. */
 DPA__INLINE size_t dpa__event_length(size_t fields) { return DPA__HEAD + dpa__align(fields, 8); }
 
 /* Notes the event's site and time. */

@@ -14,8 +14,8 @@ typedef struct {
     struct dpa__writer *writer;
 } dpa_lane;
 
-/* The files in shared/ define these three, and those that event.h declares. All but dpa__claim also take
- * the state of a disarmed handle, and then do nothing. */
+/* The files in shared/ define these three, and those that event.h declares. dpa__release and
+ * dpa__hand_over need a lane. Given the state of a disarmed handle, the others do nothing. */
 DPA__SHARED struct dpa__writer *dpa__claim(uint64_t address, uint32_t thread);
 DPA__SHARED void dpa__flush(struct dpa__writer *w);
 DPA__SHARED void dpa__release(struct dpa__writer *w);
@@ -54,7 +54,7 @@ DPA__INLINE int dpa__records(const dpa_lane *lane, unsigned bit) {
 }
 
 /* Shows the host all that was recorded so far, and picks up its settings. A lane does this by
- * itself when it fills a chunk, waits, polls or faults. An exit only shows. */
+ * itself when it fills a chunk, waits, polls or faults. An exit publishes, but reads no settings. */
 DPA__INLINE void dpa_lane_flush(dpa_lane *lane) {
     (void)lane;
     DPA__IF_ON(dpa__flush(lane->writer));

@@ -103,8 +103,8 @@ _Static_assert(sizeof(struct dpa__header) == 128, "no packing or padding");
 
 struct dpa__startup {
     /* Set after the rest of the line has been written back. Its low byte is 2 for the compact
-     * encoding and 3 for the fast one. Bits 32 to 47 hold the number of lanes, and bits 48 to 63
-     * the bits that a lane's number can have. */
+     * encoding and 3 for the fast one. Bits 32 to 47 hold the number of lanes, and bits 48 to 63 a
+     * mask: that number rounded up to a power of two, minus 1. */
     uint64_t ready;
     /* Where the site table was loaded. */
     uint64_t table_address;
@@ -213,7 +213,8 @@ struct dpa__writer {
     uint64_t control;
     /* The current chunk, or 0 before the first. */
     uint64_t chunk;
-    /* A cursor below this has room for a small frame. It is 0 while the slow path has work. */
+    /* The limit of an event that writes its own anchor: an entry, or the end of a wait. A cursor
+     * below it has room for a small frame. It is 0 while the slow path has work. */
     uint64_t open_limit;
     /* The cycle counter at the last anchor. */
     uint64_t anchored;

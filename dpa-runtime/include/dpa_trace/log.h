@@ -48,6 +48,13 @@ DPA__INLINE int dpa__records_logs(const dpa_lane *lane) {
 #define DPA__LOG_VARIABLES(format, ...) dpa__format DPA__FOR(DPA__NAME_ARGUMENT, ~, __VA_ARGS__)
 #define DPA__NAME_ARGUMENT(unused_, n, value) , dpa__argument_##n
 
+enum { DPA__LOG_SENDS_FORMAT = 1, DPA__LOG_HAS_POINTER = 2 };
+
+/* `values` has the format's address, and then `count` arguments. They are staged in `staged`. */
+DPA__SHARED void dpa__write_log(dpa_lane *lane, const void *site, uint8_t level,
+                                const uint64_t *values, uint32_t count, int options, uint8_t *staged,
+                                size_t size);
+
 #if !DPA__TRACE
 
 #define DPA__WRITE_LOG(lane, level, ...) (void)(level);
@@ -63,8 +70,6 @@ DPA__INLINE int dpa__records_logs(const dpa_lane *lane) {
              sizeof dpa__values / sizeof *dpa__values - 2,                                          \
              (DPA__IS_LITERAL(format) ? 0 : DPA__LOG_SENDS_FORMAT)                                  \
                  DPA__FOR(DPA__NOTE_POINTER, ~, __VA_ARGS__));
-
-enum { DPA__LOG_SENDS_FORMAT = 1, DPA__LOG_HAS_POINTER = 2 };
 
 #define DPA__LOG_SITE(format)                                                                   \
     static const struct __attribute__((aligned(64))) {                                          \
@@ -91,11 +96,6 @@ enum { DPA__LOG_SENDS_FORMAT = 1, DPA__LOG_HAS_POINTER = 2 };
     | (__builtin_classify_type(dpa__argument_##n) == __builtin_classify_type("") \
            ? DPA__LOG_HAS_POINTER                                                \
            : 0)
-
-/* `values` has the format's address, and then `count` arguments. They are staged in `staged`. */
-DPA__SHARED void dpa__write_log(dpa_lane *lane, const void *site, uint8_t level,
-                                const uint64_t *values, uint32_t count, int options, uint8_t *staged,
-                                size_t size);
 
 /* The buffer's size may differ from file to file. */
 DPA__OUTLINE void dpa__log(dpa_lane *lane, const void *site, uint8_t level, const uint64_t *values,

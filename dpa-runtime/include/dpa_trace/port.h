@@ -25,12 +25,12 @@
 #define DPA__SHARED __attribute__((visibility("hidden")))
 /* Defines such a function. No file has to own it, since the linker chooses among weak definitions.
  * GNU ld drops the other copies of a linkonce section. LLD needs --gc-sections or LTO for that. */
-#define DPA__DEFINE(name) \
-    __attribute__((weak, noinline, no_instrument_function, section(DPA__SECTION_PREFIX #name))) name
+#define DPA__DEFINE(name) __attribute__((weak, noinline, no_instrument_function, DPA__PLACE(name))) name
 #ifdef __clang__
-#define DPA__SECTION_PREFIX ".text."
+#define DPA__PLACE(name) section(".text." #name)
 #else
-#define DPA__SECTION_PREFIX ".gnu.linkonce.t."
+/* A list of patchable entries would refer to the copies that are dropped. */
+#define DPA__PLACE(name) section(".gnu.linkonce.t." #name), patchable_function_entry(0, 0)
 #endif
 #ifdef __clang__
 #define DPA__ASSUME(condition) __builtin_assume(condition)
@@ -163,7 +163,8 @@ DPA__INLINE void dpa__need_port(void) {}
 /* The DPA has `amoswap` and `amoadd`, and no other atomic operation. */
 DPA__INLINE uint64_t dpa__swap(uint64_t *word, uint64_t value) {
 #if defined(__riscv) && !defined(__clang__)
-    /* GCC 12 would add a fence for a release, and a swap that releases always follows a write-back. */
+    /* GCC 12 would add a fence for a release, but a swap that releases either follows a
+     * write-back or has no store to order. */
     return __atomic_exchange_n(word, value, __ATOMIC_ACQUIRE);
 #else
     return __atomic_exchange_n(word, value, __ATOMIC_ACQ_REL);

@@ -54,7 +54,6 @@ fn event(call: &Call, lane: &Ident, values: &TokenStream) -> TokenStream {
     quote! {
         #site
         if #lane.__enabled(#bit) {
-            #lane.__before::<#effect>(DPA_SITE.address());
             #lane.__event::<#effect>(DPA_SITE.address(), #values);
         } else {
             #lane.__masked::<#effect>(DPA_SITE.address());

@@ -158,8 +158,8 @@ pub mod fast {
     pub const TAG_BITS: u32 = 6;
     /// An event's first word is its site's address plus the cycle counter, shifted left by this.
     pub const CYCLES_SHIFT: u32 = 20;
-    /// Each two to this power bytes that the cursor moves count as an event. Only a frame of
-    /// another length has to correct the count.
+    /// The count of events is derived from the cursor, at 16 bytes for an event. A frame of another
+    /// length adds a correction to the lane's `count`.
     pub const COUNT_SHIFT: u32 = 4;
 
     /// A word of a bookkeeping frame. The sum takes each of these, and each event's first word.

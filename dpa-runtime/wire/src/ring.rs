@@ -72,7 +72,7 @@ structure! {
     pub struct Startup {
         /// Set after the rest of the line has been written back. Its low byte is 2 for the compact
         /// encoding and 3 for the fast one. Bits 32 to 47 hold the number of lanes, and bits 48 to
-        /// 63 the bits that a lane's number can have.
+        /// 63 a mask: that number rounded up to a power of two, minus 1.
         pub ready: u64,
         /// Where the site table was loaded.
         pub table_address: u64,
@@ -94,7 +94,7 @@ structure! {
 impl Startup {
     /// The offset of the `u16` in `ready` that holds the number of lanes.
     pub const LANES: usize = 4;
-    /// The offset of the one that holds the bits of a lane's number.
+    /// The offset of the `u16` that holds the mask.
     pub const LANE_BITS: usize = 6;
 }
 
@@ -169,7 +169,8 @@ structure! {
         pub control: u64,
         /// The current chunk, or 0 before the first.
         pub chunk: u64,
-        /// A cursor below this has room for a small frame. It is 0 while the slow path has work.
+        /// The limit of an event that writes its own anchor: an entry, or the end of a wait. A cursor
+        /// below it has room for a small frame. It is 0 while the slow path has work.
         pub open_limit: u64,
         /// The cycle counter at the last anchor.
         pub anchored: u64,

@@ -22,6 +22,7 @@ pub const SCENARIOS: &[Scenario] = scenarios![
     a_ring_without_a_host_gets_a_boot_id,
     a_lane_can_change_hands_during_a_claim,
     a_thread_can_have_its_lane_again_on_another_unit,
+    a_claim_sees_that_the_ring_was_formatted_again,
     a_lane_publishes_each_chunk_that_it_leaves,
     a_wait_picks_up_new_settings,
     a_flush_picks_up_new_settings,
@@ -73,6 +74,17 @@ fn a_thread_can_have_its_lane_again_on_another_unit(stage: &Stage) -> Result<(),
         stage.claim(0)?.exit(value);
     }
     stage.expect_values(&[0, 1, 2, 3, 4, 5])
+}
+
+/// The unit's cache still says that the ring has been checked.
+fn a_claim_sees_that_the_ring_was_formatted_again(stage: &Stage) -> Result<(), Violation> {
+    stage.claim(0)?.exit(1);
+    stage.format_again();
+    stage.claim(0)?.exit(2);
+    // The reader may have missed the first boot.
+    let decoded = stage.read()?;
+    let second = decoded.events().filter(|event| event["fields"]["value"] == 2);
+    expect("the events of the second boot", second.count(), 1)
 }
 
 fn a_lane_publishes_each_chunk_that_it_leaves(stage: &Stage) -> Result<(), Violation> {

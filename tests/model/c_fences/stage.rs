@@ -50,6 +50,11 @@ impl Stage {
         Self { ring, seed, _statics: statics }
     }
 
+    /// Formats the ring anew, as an agent does that is opened again.
+    pub fn format_again(&self) {
+        world(|world| new_ring(Layout::from(GEOMETRY)).write(world)).unwrap();
+    }
+
     /// Changes the settings, as the host does.
     pub fn set(&self, change: impl FnOnce(&mut Settings)) {
         let mut settings = world(Settings::read).unwrap();

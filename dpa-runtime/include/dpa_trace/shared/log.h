@@ -4,8 +4,6 @@
 
 #include "../log.h"
 
-#if DPA__TRACE
-
 /* Reads a decimal number, and moves `*at` past it. */
 DPA__INLINE uint32_t dpa__read_number(const char **at) {
     uint32_t number = 0;
@@ -91,7 +89,5 @@ void DPA__DEFINE(dpa__write_log)(dpa_lane *lane, const void *site, uint8_t level
                (DPA__BOUNDED, "", dpa__bytes(&message, staged, (size_t)(out - staged), size)));
     if (level >= DPA__LEVEL_ERROR) dpa_lane_flush(lane);
 }
-
-#endif
 
 #endif

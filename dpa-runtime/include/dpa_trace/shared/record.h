@@ -1,4 +1,4 @@
-/* Records the events that the fast path passes up. See chunk.h. */
+/* Records the events that the fast path cannot record. See chunk.h. */
 #ifndef DPA_TRACE_SHARED_RECORD_H
 #define DPA_TRACE_SHARED_RECORD_H
 
@@ -8,7 +8,7 @@
 #define DPA__DROPS_BETWEEN_FLUSHES 1024u
 
 DPA__SHARED uint64_t dpa__lose_event(struct dpa__writer *w, uint64_t request, int has_room);
-DPA__SHARED uint64_t dpa__carry_out(struct dpa__writer *w, uint64_t request, uint64_t token);
+DPA__SHARED uint64_t dpa__apply_effect(struct dpa__writer *w, uint64_t request, uint64_t token);
 
 DPA__INLINE int dpa__effect_of(uint64_t request) { return request >> 3 & 7; }
 
@@ -17,10 +17,10 @@ DPA__INLINE void dpa__set_limit(struct dpa__writer *w) {
 }
 
 /* Does what follows an event, and returns `token`. */
-uint64_t DPA__DEFINE(dpa__carry_out)(struct dpa__writer *w, uint64_t request, uint64_t token) {
+uint64_t DPA__DEFINE(dpa__apply_effect)(struct dpa__writer *w, uint64_t request, uint64_t token) {
     int effect = dpa__effect_of(request), is_eager = dpa__has_flag(w, DPA__EAGER);
     int has_stopped = w->due & DPA__STOPPED;
-    if (!is_eager && !has_stopped) dpa__set_limit(w);
+    if (!is_eager && !(w->due & (DPA__STOPPED | DPA__CONTEXT_DUE))) dpa__set_limit(w);
     if (effect == DPA__EFFECT_EXIT) {
         dpa__release_slowly(w, 1);
     } else if (effect == DPA__EFFECT_PAUSE) {
@@ -41,13 +41,15 @@ uint64_t DPA__DEFINE(dpa__lose_event)(struct dpa__writer *w, uint64_t request, i
         dpa__open_frames(&frames, w);
         dpa__add_values(&frames, DPA__DROPPED_TAG, &id, 1);
         dpa__commit(&frames, w);
+        /* The event may have been an entry or an exit. */
+        dpa__set_pending(w, DPA__CONTEXT_DUE);
     } else {
         w->due &= (uint8_t)~(DPA__SILENT | DPA__UNTOUCHED);
         w->status->dropped++;
     }
     dpa__count_event(w);
     frames.head = request;
-    return dpa__carry_out(w, request, dpa__nest(&frames, w, dpa__effect_of(request)));
+    return dpa__apply_effect(w, request, dpa__nest(&frames, w, dpa__effect_of(request)));
 }
 
 /* The event takes the time of the anchor that has just been written. */
@@ -64,7 +66,7 @@ DPA__INLINE uint64_t dpa__end_event(struct dpa__frames *frames, struct dpa__writ
     int effect = dpa__effect_of(request);
     uint64_t token = effect ? dpa__nest(frames, w, effect) : 0;
     if (DPA__UNLIKELY(dpa__is_sealed(effect) || dpa__has_flag(w, DPA__EAGER)))
-        return dpa__carry_out(w, request, token);
+        return dpa__apply_effect(w, request, token);
     dpa__set_limit(w);
     return token;
 }

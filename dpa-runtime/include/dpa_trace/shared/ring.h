@@ -126,9 +126,11 @@ DPA__INLINE struct dpa__writer *dpa__claim_quickly(struct dpa__ring *ring, size_
     if (DPA__LIKELY(!before)) {
         /* The last holder may have run on another execution unit. */
         dpa__invalidate();
-        struct dpa__writer *w = (struct dpa__writer *)ring->startup.writers + lane;
-        if (DPA__LIKELY(w->control == dpa__load(&ring->control) && w->thread == thread))
-            return dpa__make_current(w);
+        /* This is 0 if the host has formatted the ring again, and the caller saw a stale line. */
+        struct dpa__writer *first = (struct dpa__writer *)ring->startup.writers;
+        if (DPA__LIKELY(first && first[lane].control == dpa__load(&ring->control) &&
+                        first[lane].thread == thread))
+            return dpa__make_current(first + lane);
     }
     if (before != 1) dpa__swap(&ring->claims[lane], before);
     return dpa__claim_slowly((uintptr_t)ring, thread);
@@ -153,7 +155,9 @@ struct dpa__writer *DPA__DEFINE(dpa__claim)(uint64_t address, uint32_t thread) {
     struct dpa__ring *ring = (struct dpa__ring *)(uintptr_t)address;
     /* RV64 holds a 32-bit argument with its sign extended, so this takes no instruction. */
     size_t lane = (size_t)(int32_t)thread;
-    if (DPA__UNLIKELY(address & (DPA__LINE - 1) || dpa__load(&ring->startup.attached) != address))
+    /* A misaligned address fails this one comparison too, and causes no misaligned load. */
+    const struct dpa__ring *aligned = (const struct dpa__ring *)(uintptr_t)(address & -(uint64_t)DPA__LINE);
+    if (DPA__UNLIKELY(dpa__load(&aligned->startup.attached) != address))
         return dpa__claim_slowly(address, thread);
     size_t lanes = *(const volatile uint16_t *)((uintptr_t)&ring->startup.ready + DPA__LANES_IN_READY);
     if (DPA__UNLIKELY(lane >= lanes)) return dpa__claim_folded(ring, thread);

@@ -51,7 +51,7 @@ pub(super) struct Progress {
     has_seals: bool,
     /// All before this is in the capture, or lost.
     drained: Position,
-    /// How far it was drained after the last chunk whose header agreed with the position.
+    /// The value of `drained` after the last chunk whose header had the expected sequence.
     confirmed: Position,
     /// The position at the last poll.
     seen: Position,

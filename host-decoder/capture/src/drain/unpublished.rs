@@ -19,7 +19,7 @@ pub(super) struct Written {
     pub events: u64,
 }
 
-/// A lane has no entry before its first chunk, and while it changes chunks.
+/// Gives how far each lane has written, or `None` before its first chunk and while it changes chunks.
 pub(super) fn read(
     device: &mut (impl Device + ?Sized),
     boot: &Boot,

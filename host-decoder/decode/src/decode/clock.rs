@@ -182,8 +182,20 @@ impl Clock {
     #[inline]
     fn place_after_anchor(&mut self, records: &mut [Record]) {
         let Some(from) = self.point.filter(|_| !records.is_empty()) else { return };
-        let drift = Time::from(farthest(records, from)) * self.cycle / DRIFT;
-        self.record_error(records, from.truth.error(from.time) + drift);
+        let own = from.truth.error(from.time);
+        let error_at = |cycles: u64| own + Time::from(cycles) * self.cycle / DRIFT;
+        let (error, tolerance) = (error_at(farthest(records, from)), self.tolerance());
+        if error <= tolerance {
+            self.error = self.error.max(error);
+        } else {
+            let mut greatest = self.error;
+            for record in &mut *records {
+                let error = error_at(record.time.wrapping_sub(from.cycles));
+                record.uncertain |= error > tolerance;
+                greatest = if record.uncertain { greatest } else { greatest.max(error) };
+            }
+            self.error = greatest;
+        }
         self.fill(records, from, self.nominal_rate(), u64::MAX);
     }
 

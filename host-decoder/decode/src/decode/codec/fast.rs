@@ -90,7 +90,13 @@ fn bookkeeping(
             let (first, timer) = (value()?, value()?);
             let cycles = step(running.cycles, first >> WINDOW_BITS, CYCLES_SHIFT);
             running.cycles = running.cycles.wrapping_add_signed(cycles);
-            running.timer = running.timer.wrapping_add_signed(step(running.timer, timer, TAG_BITS));
+            let ticks = step(running.timer, timer, TAG_BITS);
+            // A seal does not see the tags' bits. So one flipped bit turns an event whose first field
+            // is 1 into an anchor with the timer 0, and leaves the seal right.
+            if timer == 0 && ticks < 0 {
+                return None;
+            }
+            running.timer = running.timer.wrapping_add_signed(ticks);
             Frame::Anchor {
                 timer: running.timer,
                 window: window_cycles(first % (1 << WINDOW_BITS)),

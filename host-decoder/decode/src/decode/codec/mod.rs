@@ -129,7 +129,7 @@ pub(crate) enum Frame<'image, 'a> {
     Seal {
         is_right: bool,
     },
-    /// The bookkeeping of a later runtime.
+    /// Bookkeeping of an unknown kind, which only version 1 allows.
     Unknown,
 }
 
@@ -152,13 +152,15 @@ pub(crate) enum SpanName {
 impl SpanName {
     const NONE: Self = Self::Recent(0);
 
-    /// A number that both ends of the span share, or 0. `last` counts the spans that have begun.
+    /// A number that both ends of the span share, or 0 if the frame names no span. `last` counts the
+    /// spans that have begun.
     #[inline]
     pub(super) fn number(self, last: u32) -> u32 {
+        const NAMED: u32 = 1 << 31;
         match self {
-            Self::Began(cycles) => cycles,
+            Self::Began(cycles) => NAMED | cycles,
             Self::Recent(0) => 0,
-            Self::Recent(recent) => last.wrapping_sub(recent - 1),
+            Self::Recent(recent) => NAMED | last.wrapping_sub(recent - 1),
         }
     }
 }

@@ -237,16 +237,19 @@ pub(super) fn decode(input: &DiagnosisInput) -> Verdict {
     let damage: Vec<_> = input.captures.iter().flat_map(|capture| capture.damage()).collect();
     let missing: u64 = input.captures.iter().map(|capture| capture.missing_segments()).sum();
     let has_hashes = input.recordings().all(|(_, source)| source.boot.image_hash.is_some());
-    if let Some(first) = damage.first() {
+    let in_ring: usize = input.captures.iter().map(|capture| capture.ring_damage().len()).sum();
+    if in_ring > 0 {
+        Verdict::failed(
+            format!("the ring was damaged in {}", count(in_ring as u64, "place")),
+            "look for a store to a wrong address in the kernel",
+        )
+    } else if let Some(first) = damage.first() {
         let evidence = format!(
             "{} damaged, the first at byte {}",
             count(damage.len() as u64, "range"),
             first.start
         );
-        Verdict::failed(
-            evidence,
-            "copy the file again; if it was damaged when written, look for a stray store into the ring",
-        )
+        Verdict::failed(evidence, "copy the file again")
     } else if missing > 0 {
         Verdict::failed(
             format!("the capture lacks {}", count(missing, "older segment")),
