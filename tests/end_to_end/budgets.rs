@@ -146,6 +146,6 @@ fn tracing_by_flags_adds_at_most_150_instructions_to_a_handler() {
         assert!(100.0 < added.by_hand && added.by_flags <= most, "{added:?}");
         added.by_flags - added.by_hand
     });
-    // The flags record three more fields, and as varints those take 15 instructions more.
+    // The flags record three more fields, and as varints those take some 15 instructions more.
     assert!(fast <= 150.0 && compact <= 165.0, "{fast} and {compact} more than by hand");
 }
