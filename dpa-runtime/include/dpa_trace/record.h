@@ -146,9 +146,10 @@ DPA__INLINE int dpa__spills(dpa_lane *lane, int effect) {
 #else
 
 /* Without optimisation each variable of each site would keep a place on the stack, so all sites share
- * this fast path. If it does not record the event, it gives 0 and the slow path's request in `token`. */
-DPA__OUTLINE int dpa__record_quickly(struct dpa__writer *w, const void *site, int effect, uint64_t cycles,
-                                     uint64_t *token, const char *forms, ...) {
+ * this fast path. If it does not record the event, it returns 0 and puts the slow path's request in
+ * `token`. */
+DPA__INLINE int dpa__record_quickly(struct dpa__writer *w, const void *site, int effect, uint64_t cycles,
+                                    uint64_t *token, const char *forms, ...) {
     struct dpa__frames frames;
     va_list values;
     size_t room = 0;
