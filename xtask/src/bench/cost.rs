@@ -1,6 +1,7 @@
 //! What each kind of record costs on RV64, over many chunks.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use dpa_wire::frame::Encoding;
@@ -117,6 +118,9 @@ impl Writer {
                 features,
                 ..Kernel::default()
             };
+            // Cargo gives both encodings the same path, and the tests measure them at the same time.
+            static BUILDING: Mutex<()> = Mutex::new(());
+            let _alone = BUILDING.lock().unwrap_or_else(PoisonError::into_inner);
             std::fs::copy(kernel.build_with(rustc_flags)?, &image)?;
             return Ok(image);
         };
