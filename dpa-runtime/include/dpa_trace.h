@@ -89,7 +89,20 @@
 
 /* ([lane], name): gives a dpa_span, for dpa_span_end(&span). */
 #define DPA_SPAN_BEGIN(...) DPA_SPAN_BEGIN_IN(0, __VA_ARGS__)
-#define DPA_SPAN_BEGIN_IN(category, ...) DPA__BEGIN_SPAN(category, __VA_ARGS__, DPA__END)
+#define DPA_SPAN_BEGIN_IN(category, ...) \
+    DPA__BEGIN_SPAN(DPA__FORM_SPAN_BEGIN, category, __VA_ARGS__, DPA__END)
+
+/* ([lane], name): a span that is a unit of work, which the host can sample, or keep only if it is
+ * slow. An activation is a unit already, so this is for a handler that loops. Within another such
+ * span, it is an ordinary span. */
+#define DPA_UNIT(...) DPA_UNIT_IN(0, __VA_ARGS__)
+#define DPA_UNIT_IN(...)                                                                           \
+    dpa_span DPA__PASTE(dpa__scope_, __COUNTER__) __attribute__((cleanup(dpa_span_end), unused)) = \
+        DPA_UNIT_BEGIN_IN(__VA_ARGS__)
+
+/* The same, for dpa_span_end(&span). */
+#define DPA_UNIT_BEGIN(...) DPA_UNIT_BEGIN_IN(0, __VA_ARGS__)
+#define DPA_UNIT_BEGIN_IN(category, ...) DPA__BEGIN_SPAN(DPA__FORM_UNIT, category, __VA_ARGS__, DPA__END)
 
 /* ([lane], name, int64_t value) */
 #define DPA_COUNTER(...) DPA_COUNTER_IN(0, __VA_ARGS__)
@@ -158,15 +171,17 @@
 #define DPA__VALUED(form, options, ...)                                          \
     DPA__IF_FIELD(DPA__THIRD(__VA_ARGS__, ~), DPA__WITHOUT_LANE, DPA__WITH_LANE) \
     (form, options, __VA_ARGS__)
-#define DPA__BEGIN_SPAN(category, ...)                                               \
-    DPA__IF_FIELD(DPA__SECOND(__VA_ARGS__, ~), DPA__SPAN_HERE, DPA__FORM_SPAN_BEGIN) \
-    (category, __VA_ARGS__)
+#define DPA__BEGIN_SPAN(form, category, ...)                                   \
+    DPA__IF_FIELD(DPA__SECOND(__VA_ARGS__, ~), DPA__SPAN_HERE, DPA__CALL_FORM) \
+    (form, category, __VA_ARGS__)
 #ifdef DPA__HERE_IS_TEMPORARY
-#define DPA__SPAN_HERE(category, ...) \
-    dpa__in_current_lane(DPA__FORM_SPAN_BEGIN(category, DPA__HERE, __VA_ARGS__))
+#define DPA__SPAN_HERE(form, category, ...) dpa__in_current_lane(form(category, DPA__HERE, __VA_ARGS__))
 #else
-#define DPA__SPAN_HERE(category, ...) DPA__FORM_SPAN_BEGIN(category, DPA__HERE, __VA_ARGS__)
+#define DPA__SPAN_HERE(form, category, ...) form(category, DPA__HERE, __VA_ARGS__)
 #endif
+#define DPA__FORM_UNIT(category, lane, name, ...)                                                 \
+    DPA__SPAN(dpa__cycles(), DPA__UNIT_SITE, DPA__CLASS_USER(category), "span_begin", lane, name, \
+              __VA_ARGS__)
 
 #define DPA__PANIC(lane, message) \
     dpa__panic(lane, dpa__panic_site(), message, __FILE__, __LINE__)

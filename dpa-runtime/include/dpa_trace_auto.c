@@ -245,11 +245,29 @@ UNTRACED dpa_lane *dpa__lane_of_frame(const void *frame) {
         DPA__FUNCTION(thread->entry)
 #define EXIT_FIELDS DPA__U8("how", DPA__EXIT_NAMES, DPA__EXIT_RETURN), DPA__FUNCTION(function)
 
+/* While the host selects. All kernels share one site, so their histograms go by the function. */
+UNTRACED __attribute__((cold, noinline)) static struct dpa__writer *
+claim_for_unit(struct dpa__ring *ring, uint32_t number, void *entry) {
+    struct dpa__writer *w = dpa__claim_or_skip(ring, number);
+    uint32_t function = (uint32_t)((uintptr_t)entry - dpa__table());
+    if (dpa__selects(w) && dpa__units(w)->function != function) {
+        dpa__stop_expecting(w);
+        dpa__units(w)->function = function;
+    }
+    return w;
+}
+
+DPA__INLINE struct dpa__writer *claim(struct dpa__ring *ring, uint32_t number, void **entry) {
+    size_t lanes = *(const volatile uint16_t *)&ring->host.plain_lanes;
+    if (DPA__UNLIKELY(!lanes)) return claim_for_unit(ring, number, *entry);
+    return dpa__claim_quickly(ring, dpa__preferred_lane(number, lanes, ring->host.lane_bits), number);
+}
+
 DPA__INLINE void claim_and_enter(struct dpa__thread *thread, uint32_t number, uint32_t rank,
                                  uint32_t count) {
     FUNCTIONS_SITE("kernel_enter", "kernel", ENTRY_FIELDS);
     struct dpa__ring *ring = (struct dpa__ring *)(uintptr_t)dpa__load(&shared.ring);
-    thread->lane = ring ? (dpa_lane){dpa__claim_attached(ring, number)} : no_thread.lane;
+    thread->lane = ring ? (dpa_lane){claim(ring, number, &thread->entry)} : no_thread.lane;
     DPA__RECORD_AT(&thread->lane, &dpa_site, DPA__KERNEL_BIT, DPA__EFFECT_ENTER, dpa__cycles(),
                    ENTRY_FIELDS);
 }

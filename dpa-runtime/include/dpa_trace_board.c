@@ -105,7 +105,7 @@ UNTRACED static void record_trap(uint64_t cause, uint64_t address,
     struct dpa__ring *ring = dpa__attach(dpa_board_ring(), 0);
     if (!ring) return;
     dpa_lane lane = dpa_lane_current();
-    if (!dpa_lane_is_armed(&lane)) lane = dpa_lane_claim(dpa_board_ring(), dpa_board_rank());
+    if (!dpa_lane_is_armed(&lane)) lane.writer = dpa__claim_slowly(dpa_board_ring(), dpa_board_rank());
     if (dpa_lane_is_armed(&lane)) {
         dpa__trap(lane.writer, dpa__trap_site(), cause, address, backtrace);
     } else {

@@ -43,11 +43,22 @@ DPA__ON_FUNCTION dpa__on_return(dpa_lane *lane, void *function) { (void)lane, (v
 DPA__ON_FUNCTION dpa__on_call(dpa_lane *lane, void *function) {
     DPA__FUNCTION_SITE("span_begin");
     struct dpa__writer *w = lane->writer;
-    if (dpa__records(lane, DPA__FIRST_USER_BIT + DPA_TRACE_FUNCTION_CATEGORY) && !w->skipped_calls) {
-        DPA__WRITE(lane, &dpa_site, DPA__EFFECT_OPENSPAN, dpa__cycles(), DPA__FUNCTION(function));
-        w->calls++;
-    } else if (w->calls) {
+    if (!dpa__records(lane, DPA__FIRST_USER_BIT + DPA_TRACE_FUNCTION_CATEGORY) || w->skipped_calls) {
+        if (w->calls || w->skipped_calls) w->skipped_calls++;
+        return;
+    }
+    dpa_lane *dpa__handle = lane;
+    uint64_t dpa__token __attribute__((unused));
+    int dpa__is_left_out =
+        dpa__has_flag(w, DPA__MUTE) && dpa__mutes_subject(w, (uintptr_t)function - dpa__table());
+    if (!dpa__is_left_out) {
+        DPA__WRITE_THROUGH_HANDLE(&dpa_site, DPA__EFFECT_OPENSPAN, dpa__cycles(), DPA__FUNCTION(function))
+    }
+    if (dpa__is_left_out) {
+        dpa__touch(w);
         w->skipped_calls++;
+    } else {
+        w->calls++;
     }
 }
 

@@ -139,6 +139,16 @@ impl<M: Machine> State<M> {
         self.due().set(self.due().get() & !work);
     }
 
+    /// Whether [`Self::make_room`] would find this many bytes in the current chunk.
+    #[inline(always)]
+    pub(crate) fn has_room(self, length: usize) -> bool {
+        let due = self.due().get();
+        let context = if due & Writer::CONTEXT_DUE != 0 { ENCODING.context() } else { 0 };
+        let needed = length.wrapping_add(ENCODING.anchor()).wrapping_add(context);
+        due & (Writer::STOPPED | Writer::CLOSED) == 0
+            && self.cursor().get().wrapping_add(needed as u64) <= self.end()
+    }
+
     /// Writes an anchor and whatever else is due, and leaves `length` bytes free, unless the lane
     /// has stopped.
     #[inline(never)]
@@ -166,7 +176,7 @@ impl<M: Machine> State<M> {
         M::invalidate();
         let is_usual = self.chunk().get() != 0
             && self.follows_host()
-            && !self.has_flag(Control::STOP | Control::FREEZE)
+            && !self.has_flag(Control::STOP | Control::FREEZE | Control::TIMING)
             && self.sequence() == self.chunk_sequence().get();
         if is_usual { self.change_chunk(false) } else { self.change_chunk_slowly() }
     }
@@ -206,6 +216,9 @@ impl<M: Machine> State<M> {
             if header.check == header.checksum() {
                 self.origin().set(Position::new(header.sequence, 0).0.wrapping_sub(chunk));
             }
+        }
+        if self.selects() {
+            self.keep_units();
         }
         self.pick_up_control();
         self.change_chunk(chunk != 0 && self.must_stop())
@@ -253,7 +266,7 @@ impl<M: Machine> State<M> {
         let crashing = self.due().get() & Writer::CRASHING != 0;
         // A lane that stops keeps its last slot for a panic or trap.
         let wanted = self.sequence().wrapping_add(if crashing { 1 } else { 2 });
-        let freeze_mark = self.control().get().freeze_mark().filter(|_| !crashing);
+        let freeze_mark = self.control().get().any_freeze_mark().filter(|_| !crashing);
         (self.has_flag(Control::STOP) && wanted >= self.chunks().get().into())
             || freeze_mark.is_some_and(|mark| mark == self.frozen().load())
     }
@@ -300,9 +313,14 @@ impl<M: Machine> State<M> {
     #[cold]
     #[inline(never)]
     fn take_control(self, control: Control) {
+        let old = self.control().get();
         self.control().set(control);
-        self.classes()
-            .set(core::array::from_fn(|bit| if control.mask() >> bit & 1 == 0 { -1 } else { 1 }));
+        if old.selects() || control.selects() {
+            self.take_selection(old);
+        }
+        let recorded = Writer::RECORDED | if control.selects() { Writer::SELECTED } else { 0 };
+        let class = |bit| if control.mask() >> bit & 1 == 0 { Writer::MASKED } else { recorded };
+        self.classes().set(core::array::from_fn(class));
         self.set_pending(Writer::CONTEXT_DUE);
     }
 }

@@ -11,7 +11,7 @@ use core::hint::black_box;
 
 use dpa_wire::frame::RECENT;
 use dpa_wire::ring::Writer;
-use dpa_wire::vocabulary::{Class, Effect};
+use dpa_wire::vocabulary::{Class, Effect, Exit};
 
 use crate::chunk::{Reading, WIDE_WINDOW};
 use crate::encode::Encode;
@@ -43,12 +43,30 @@ impl<M: Machine> State<M> {
         }
     }
 
-    /// The same for an entry or an exit. In the compact encoding, sites share this code: inlined, it would
+    /// The same for an entry. In the compact encoding, sites share this code: inlined, it would
     /// take hundreds of bytes and many registers.
     #[cfg_attr(feature = "fast", inline(always))]
     #[cfg_attr(not(feature = "fast"), inline(never))]
-    pub(crate) fn record_shared<const EFFECT: u8>(self, site: SiteAddress, fields: impl Encode) {
+    fn record_entry<const EFFECT: u8>(self, site: SiteAddress, fields: impl Encode) {
         self.record::<EFFECT>(site, fields);
+    }
+
+    /// The same for an exit, which may end a unit of work.
+    #[cfg_attr(feature = "fast", inline(always))]
+    #[cfg_attr(not(feature = "fast"), inline(never))]
+    fn record_exit(self, site: SiteAddress, fields: (u8, impl Encode)) {
+        const EXIT: u8 = Effect::Exit as u8;
+        let comes_back = fields.0 == Exit::Reschedule as u8 || fields.0 == Exit::Retrigger as u8;
+        let recorded = if self.class(Class::KERNEL.bit()) & Writer::SELECTED == 0 {
+            self.record_quickly::<EXIT>(site, fields)
+        } else if self.take_back_quickly(comes_back) {
+            return;
+        } else {
+            Err(site.get())
+        };
+        if let Err(head) = recorded {
+            self.record_slowly::<EXIT>(copied(fields), head);
+        }
     }
 
     /// Gives the token of a span that the event begins, or as an error the head for the slow path.
@@ -100,7 +118,7 @@ impl<M: Machine> State<M> {
         let mut frames = unsafe { Frames::open(self) };
         if effect == Effect::Pause {
             M::invalidate();
-            if !self.follows_host() {
+            if !self.follows_host() || self.selects() {
                 return None;
             }
         }
@@ -156,11 +174,8 @@ impl<M: Machine> Lane<M> {
     #[inline(always)]
     pub fn __event<const EFFECT: u8>(&self, site: SiteAddress, fields: impl Encode) {
         let (state, effect) = (self.state(), const { Effect::ALL[EFFECT as usize] });
-        if effect == Effect::Exit {
-            self.disarm();
-        }
-        if matches!(effect, Effect::Enter | Effect::Exit) {
-            state.record_shared::<EFFECT>(site, fields);
+        if effect == Effect::Enter {
+            state.record_entry::<EFFECT>(site, fields);
         } else {
             state.record::<EFFECT>(site, fields);
         }
@@ -169,6 +184,34 @@ impl<M: Machine> Lane<M> {
             Effect::Fault if state.is_armed() => state.fault(),
             _ => {}
         }
+    }
+
+    /// The same for an exit, whose first field is an `Exit`.
+    #[inline(always)]
+    pub fn __exit(&self, site: SiteAddress, fields: (u8, impl Encode)) {
+        let state = self.state();
+        self.disarm();
+        state.record_exit(site, fields);
+    }
+
+    /// Call it before a fault, and drop the result after that.
+    #[inline(always)]
+    pub fn __before_fault(&self) -> impl Sized {
+        struct Borrowed<'a, M: Machine>(&'a Lane<M>, State<M>);
+        impl<M: Machine> Drop for Borrowed<'_, M> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                if !self.1.is_armed() {
+                    self.0.__release();
+                    self.0.replace(self.1);
+                }
+            }
+        }
+        let own = self.state();
+        if !own.is_plain() {
+            self.replace(own.lane_for_fault());
+        }
+        Borrowed(self, own)
     }
 
     /// The effect of an event whose class is masked.

@@ -47,10 +47,11 @@ pub fn record_trap(ring: Ring, thread: u32, cause: u64, pc: usize, address: usiz
     }
 }
 
+#[inline]
 pub(crate) fn with_lane(ring: Ring, thread: u32, record: impl FnOnce(&Lane)) {
-    match current_lane() {
+    match current_lane().filter(|lane| lane.is_armed()) {
         Some(lane) => record(&lane),
-        None => match ring.claim(thread) {
+        None => match ring.claim_for_fault(thread) {
             lane if lane.is_armed() => record(&lane),
             _ => ring.laneless_fault(),
         },

@@ -13,7 +13,8 @@ use crate::state::State;
 /// One thread's lease of a lane, from [`Ring::claim`](crate::Ring::claim) until
 /// [`kernel_exit!`](crate::kernel_exit!) or until it is dropped.
 ///
-/// After that, and after a failed claim, the handle is disarmed: recording with it does nothing.
+/// After that, and after a failed claim, the handle is disarmed: recording with it does nothing. So
+/// is the handle of an activation that sampling leaves out, except that it still records faults.
 ///
 /// A `&Lane` is a `dpa_lane *` in C, so either language can record with the other's handle.
 #[repr(transparent)]
@@ -50,7 +51,12 @@ impl<M: Machine> Lane<M> {
 
     #[inline]
     pub(crate) fn disarm(&self) {
-        self.writer.set(State::<M>::disarmed().as_ptr().expose_provenance());
+        self.replace(State::disarmed());
+    }
+
+    #[inline]
+    pub(crate) fn replace(&self, state: State<M>) {
+        self.writer.set(state.as_ptr().expose_provenance());
     }
 
     /// Whether this handle holds a lane.

@@ -1,7 +1,7 @@
 //! Records events from DPA kernels into a shared ring, for `dpa-trace` to decode.
 //!
 //! A thread [claims](Ring::claim) a [`Lane`] for one activation and hands it to the recording
-//! macros. Recording never waits, allocates, panics or divides, and uses no atomics.
+//! macros. Recording never waits, allocates, panics or divides.
 //!
 //! ```no_run
 //! #![cfg_attr(target_os = "none", no_std, no_main)]
@@ -44,6 +44,7 @@ mod encode;
 mod encoding;
 mod event;
 mod fault;
+mod histogram;
 mod lane;
 mod log;
 mod macros;
@@ -52,12 +53,15 @@ mod publish;
 mod record;
 mod ring;
 mod schema;
+mod selection;
 mod site;
 mod site_text;
 mod span;
 mod staged;
 mod state;
 mod static_ring;
+mod unit;
+mod unit_state;
 
 /// Records each call of a function as a span, with its arguments.
 ///
@@ -82,7 +86,7 @@ pub use fault::{record_panic, record_trap};
 pub use lane::Lane;
 pub use port::{CurrentLane, Port};
 pub use ring::Ring;
-pub use span::Span;
+pub use span::{Span, Unit};
 
 /// Whether any tracing is compiled in.
 const ENABLED: bool = !cfg!(feature = "off");
@@ -92,6 +96,7 @@ const ENABLED: bool = !cfg!(feature = "off");
 pub mod __private {
     pub use dpa_macros::record;
     pub use dpa_wire::ring::Geometry;
+    pub use dpa_wire::selection::Area;
     pub use dpa_wire::vocabulary::FieldType;
 
     pub use crate::current::Current;

@@ -2,7 +2,7 @@
 
 use core::cell::UnsafeCell;
 
-use dpa_wire::ring::CLAIMS;
+use dpa_wire::selection::statement_subject;
 use dpa_wire::vocabulary::{Class, Kind};
 
 use crate::current::current_lane;
@@ -125,8 +125,7 @@ impl<const LANES: usize, const BYTES: usize> Stages<LANES, BYTES> {
             return;
         };
         let Some(state) = lane.armed() else { return };
-        let claims = state.ring().get().wrapping_add(CLAIMS as u64);
-        let stage = self.0.get((state.claim().get().wrapping_sub(claims) >> 3) as usize);
+        let stage = self.0.get(state.lane() as usize);
         // SAFETY: this thread holds the lane, and `work` does not come back here.
         let mut stage = stage.map(|stage| unsafe { &mut *stage.get() });
         // The last holder may have panicked inside a statement, and so never have closed its frame.
@@ -169,6 +168,9 @@ impl<const LANES: usize, const BYTES: usize> Stages<LANES, BYTES> {
                 let start = stage.starts.get(stage.depth).copied().unwrap_or(stage.length);
                 let end = core::mem::replace(&mut stage.length, start);
                 let kept = stage.bytes.get(start..end.min(BYTES)).unwrap_or(&[]);
+                if is_muted(lane.state(), kept) {
+                    return;
+                }
                 let cut = end.saturating_sub(start).saturating_sub(kept.len());
                 frame = Bounded::bytes(kept, lane.armed().map_or(0, room)).cut_by(cut);
             }
@@ -184,6 +186,15 @@ impl<const LANES: usize, const BYTES: usize> Stages<LANES, BYTES> {
     pub fn flush(&self) {
         self.with(|lane, _| lane.flush());
     }
+}
+
+/// A frame starts with the low 16 bits of its statement's address.
+#[inline]
+fn is_muted(state: State<Linked>, frame: &[u8]) -> bool {
+    frame.first_chunk().is_some_and(|&index| {
+        let address = u64::from(u16::from_le_bytes(index));
+        state.mutes_subject(statement_subject(address.wrapping_sub(site::table_address() as u64)))
+    })
 }
 
 /// In a small chunk a frame is cut, which says more than a gap would.

@@ -62,6 +62,21 @@ macro_rules! span {
     ($($arguments:tt)*) => { $crate::__private::record!($crate span $($arguments)*) };
 }
 
+/// Begins a span that is a unit of work, which ends when the returned [`Unit`](crate::Unit) is dropped.
+#[doc = example!()]
+/// for len in [64, 1500, 64] {
+///     let _unit = unit!(&lane, "packet", len: u32);
+///     event!(&lane, "lookup");
+/// }
+/// ```
+///
+/// The host can sample units, and keep only the slow ones. An activation is a unit already, so this
+/// is for a handler that loops. Within another such span, it is an ordinary span.
+#[macro_export]
+macro_rules! unit {
+    ($($arguments:tt)*) => { $crate::__private::record!($crate unit $($arguments)*) };
+}
+
 /// Records a counter's new value, an `i64`.
 #[doc = example!()]
 /// counter!(&lane, "depth", -3);

@@ -173,15 +173,15 @@ pub unsafe trait Machine {
         unsafe { AtomicU64::from_ptr(word) }.swap(value, Ordering::AcqRel)
     }
 
-    /// `amoadd` of one.
+    /// `amoadd`.
     ///
     /// # Safety
     ///
     /// As for [`Self::swap`].
     #[inline]
-    unsafe fn increment(word: *mut u64) {
+    unsafe fn add(word: *mut u64, amount: u64) -> u64 {
         // SAFETY: as in `swap`.
-        unsafe { AtomicU64::from_ptr(word) }.fetch_add(1, Ordering::Relaxed);
+        unsafe { AtomicU64::from_ptr(word) }.fetch_add(amount, Ordering::Relaxed)
     }
 }
 

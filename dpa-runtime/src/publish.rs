@@ -4,8 +4,10 @@
 //!
 //! `include/dpa_trace/shared/publish.h` is this file in C.
 
+use dpa_wire::control::Control;
 use dpa_wire::frame::RECENT;
 use dpa_wire::ring::Writer;
+use dpa_wire::ring::claim::FREE;
 
 use crate::chunk::Reading;
 use crate::encoding::{ENCODING, Frames};
@@ -25,8 +27,13 @@ impl<M: Machine> State<M> {
         }
     }
 
-    /// Starts a lease whose thread or settings differ from those of the last.
-    pub(crate) fn begin(self, thread: u32) {
+    /// Starts a lease whose thread or settings differ from those of the last. The lane `is_shared`
+    /// if it is not the thread's preferred one, or if another thread has asked for it.
+    pub(crate) fn begin(self, thread: u32, is_shared: bool) {
+        if self.selects() && (is_shared || self.thread().get() != thread) {
+            self.stop_expecting();
+            self.units().streak().set(0);
+        }
         if self.thread().get() != thread || self.kernel().get() != 0 {
             self.thread().set(thread);
             self.kernel().set(0);
@@ -61,6 +68,9 @@ impl<M: Machine> State<M> {
         if !self.is_armed() {
             return;
         }
+        if self.selects() {
+            self.keep_units();
+        }
         M::invalidate();
         if !self.follows_host() {
             self.follow_control();
@@ -70,6 +80,10 @@ impl<M: Machine> State<M> {
         {
             self.seal();
             self.publish(self.current_position());
+        }
+        if self.has_flag(Control::MUTE) {
+            // The limit is always 0 then, so it cannot say that the thread may move.
+            self.expire_anchor();
         }
     }
 
@@ -81,7 +95,10 @@ impl<M: Machine> State<M> {
 
     #[inline(never)]
     pub(crate) fn fault(self) {
-        self.clear_pending(Writer::UNTOUCHED);
+        if self.selects() {
+            self.keep_units();
+        }
+        self.clear_pending(Writer::UNTOUCHED | Writer::FAULTING);
         self.faults().add(1);
         M::invalidate();
         self.follow_control();
@@ -91,9 +108,18 @@ impl<M: Machine> State<M> {
     }
 
     #[inline(always)]
-    fn free(self, claim: Atomic) {
+    pub(crate) fn free(self, claim: Atomic, value: u64) {
         self.clear_current();
-        claim.swap::<M>(0);
+        claim.swap::<M>(value);
+    }
+
+    #[inline(always)]
+    pub(crate) fn reset_for_next_holder(self) {
+        self.limit().set(0);
+        self.ended().set(self.begun().get());
+        self.misses().set(0);
+        self.calls().set(0);
+        self.skipped_calls().set(0);
     }
 
     /// Leaves the state as the next holder needs it, publishes what has been sealed, and frees the
@@ -102,14 +128,10 @@ impl<M: Machine> State<M> {
     pub(crate) fn hand_over(self) {
         let (claim, position) = (self.claim_word(), self.current_position());
         self.due().set(self.due().get() | Writer::SILENT | Writer::UNTOUCHED);
-        self.limit().set(0);
-        self.ended().set(self.begun().get());
-        self.misses().set(0);
-        self.calls().set(0);
-        self.skipped_calls().set(0);
+        self.reset_for_next_holder();
         // Even with no news: a line left dirty here could later overwrite the next holder's.
         self.publish(position);
-        self.free(claim);
+        self.free(claim, FREE);
     }
 
     /// Ends a lease that has recorded no exit. The state must not be used again.
@@ -118,11 +140,14 @@ impl<M: Machine> State<M> {
         if self.due().get() & Writer::UNTOUCHED == 0 {
             return self.release_slowly(false);
         }
-        self.free(self.claim_word());
+        self.free(self.claim_word(), FREE);
     }
 
     #[inline(never)]
     pub(crate) fn release_slowly(self, has_exited: bool) {
+        if self.selects() {
+            self.end_units();
+        }
         self.seal();
         // A silent lane keeps its kernel, so that a masked entry into the same one stores nothing.
         // If the thread next records before any entry, those events count as that kernel's.
@@ -134,6 +159,9 @@ impl<M: Machine> State<M> {
         }
         if !keeps_kernel {
             self.kernel().set(0);
+        }
+        if self.has_flag(Control::TIMING) {
+            self.expect_activation();
         }
         self.hand_over();
     }

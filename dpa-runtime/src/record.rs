@@ -5,7 +5,7 @@
 use dpa_wire::control::Control;
 use dpa_wire::frame::DROPPED;
 use dpa_wire::ring::Writer;
-use dpa_wire::site::ID_SHIFT;
+use dpa_wire::selection::Unit;
 use dpa_wire::vocabulary::Effect;
 
 use crate::encode::Encode;
@@ -24,44 +24,50 @@ impl<M: Machine> State<M> {
     #[inline(never)]
     pub(crate) fn record_slowly<const EFFECT: u8>(self, fields: impl Encode, head: u64) -> u64 {
         let effect = const { Effect::ALL[EFFECT as usize] };
-        if !self.is_armed() {
-            return 0;
-        }
-        let site = (site::table_address() as u64).wrapping_add(site::offset_of(head));
-        if effect == Effect::Enter {
-            self.kernel().set(site as u32);
-        }
-        let small = ENCODING.small_frame();
-        let length = event_length(fields.reserve(0)).max(small);
-        let is_oversized = length > small && fields.reserve(0) > self.capacity();
-        let has_room = self.make_room(if is_oversized { small } else { length });
-        if !has_room || is_oversized {
-            return self.lose_event(effect, head, has_room);
-        }
-        // The event takes the time of the anchor that has just been written.
-        let cycles = self.anchored().get();
-        let head = encoding::head(site, cycles);
+        let cycles = if self.is_plain() {
+            if effect == Effect::Enter {
+                self.kernel().set(site::address_of(head) as u32);
+            }
+            let small = ENCODING.small_frame();
+            let length = event_length(fields.reserve(0)).max(small);
+            let is_oversized = length > small && fields.reserve(0) > self.capacity();
+            let has_room = self.make_room(if is_oversized { small } else { length });
+            if !has_room || is_oversized {
+                return self.lose_event(effect, head, has_room);
+            }
+            // The event takes the time of the anchor that has just been written.
+            self.anchored().get()
+        } else {
+            core::hint::cold_path();
+            match self.admit(effect, head, fields.reserve(0)) {
+                Ok(cycles) => cycles,
+                Err(token) => return token,
+            }
+        };
+        let head = encoding::head(site::address_of(head), cycles);
         // SAFETY: room was just made.
         let mut frames = unsafe { Frames::open(self) };
         frames.add_head(head, cycles);
         frames.put(fields);
         frames.commit();
         let token = self.nest(effect, head);
-        if matches!(effect, Effect::Pause | Effect::Exit) || self.has_flag(Control::EAGER) {
+        if matches!(effect, Effect::Pause | Effect::Exit)
+            || self.has_flag(Control::EAGER | Control::SELECTING)
+        {
             self.apply_effect(effect);
         } else {
-            self.set_limit();
+            self.set_both_limits();
         }
         token
     }
 
     /// Counts an event that gets no frame, because the lane has stopped or the event is too large.
     #[inline(never)]
-    fn lose_event(self, effect: Effect, head: u64, has_room: bool) -> u64 {
+    pub(crate) fn lose_event(self, effect: Effect, head: u64, has_room: bool) -> u64 {
         if has_room {
             // SAFETY: the caller has made room for a small frame.
             let mut frames = unsafe { Frames::open(self) };
-            frames.add_values(DROPPED, &[(site::offset_of(head) >> ID_SHIFT) as u32]);
+            frames.add_values(DROPPED, &[site::id_of(head).into()]);
             frames.commit();
             // The event may have been an entry or an exit.
             self.set_pending(Writer::CONTEXT_DUE);
@@ -76,11 +82,36 @@ impl<M: Machine> State<M> {
         token
     }
 
+    /// The limit of a lane whose slow path has no work.
     #[inline(always)]
-    fn set_limit(self) {
-        let limit = self.end().wrapping_sub(ENCODING.small_frame() as u64 - 1);
+    pub(crate) fn usual_limit(self) -> u64 {
+        self.end().wrapping_sub(ENCODING.small_frame() as u64 - 1)
+    }
+
+    #[inline(always)]
+    fn set_both_limits(self) {
+        let limit = self.usual_limit();
         self.open_limit().set(limit);
         self.limit().set(limit);
+    }
+
+    /// Opens the fast path after an anchor, as far as the settings allow.
+    #[inline(always)]
+    pub(crate) fn set_limit(self) {
+        if self.has_flag(Control::EAGER | Control::MUTE)
+            || self.due().get() & (Writer::STOPPED | Writer::CONTEXT_DUE) != 0
+        {
+            return;
+        }
+        if self.selects() && self.is_skipping() {
+            return;
+        }
+        self.set_both_limits();
+        if self.has_flag(Control::TIMING) && self.units().activation().state().get() != Unit::TIMED
+        {
+            // An entry must take the slow path, which begins its unit.
+            self.open_limit().set(0);
+        }
     }
 
     /// Does what follows an event.
@@ -88,9 +119,7 @@ impl<M: Machine> State<M> {
     fn apply_effect(self, effect: Effect) {
         let (is_eager, has_stopped) =
             (self.has_flag(Control::EAGER), self.due().get() & Writer::STOPPED != 0);
-        if !is_eager && self.due().get() & (Writer::STOPPED | Writer::CONTEXT_DUE) == 0 {
-            self.set_limit();
-        }
+        self.set_limit();
         if effect == Effect::Exit {
             self.release_slowly(true);
         } else if effect == Effect::Pause {

@@ -6,15 +6,17 @@ use core::mem::offset_of;
 use core::num::NonZeroU64;
 use core::ptr::with_exposed_provenance_mut;
 
-use dpa_wire::control::Control;
+use dpa_wire::control::{Control, HostLine};
 use dpa_wire::ring::{
     ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Header, LINE, MAGIC, STARTUP, Startup, Writer,
+    claim,
 };
 use dpa_wire::site::MAX_TABLE;
 
 use crate::encoding::ENCODING;
 use crate::lane::Lane;
 use crate::port::{Linked, Machine};
+use crate::selection::Sampler;
 use crate::state::{Atomic, State, Word};
 use crate::{ENABLED, site};
 
@@ -82,7 +84,8 @@ impl<M: Machine> Ring<M> {
     /// Leases a lane for one activation of `thread`: the lane of that number if it is free, else
     /// one of the next few.
     ///
-    /// It never waits. If it finds none, the failure is counted and the handle is disarmed.
+    /// It never waits. If it finds none, the failure is counted and the handle is disarmed. The handle
+    /// is also disarmed if the host samples, and this activation is left out.
     #[inline(always)]
     pub fn claim(self, thread: u32) -> Lane<M> {
         match self.memory.filter(|_| ENABLED) {
@@ -95,6 +98,12 @@ impl<M: Machine> Ring<M> {
         }
     }
 
+    /// A claim that sampling never leaves out.
+    #[inline]
+    pub(crate) fn claim_for_fault(self, thread: u32) -> Lane<M> {
+        Lane::new(self.memory.map_or(State::disarmed(), |memory| memory.claim_slowly(thread)))
+    }
+
     /// Does for a fault all that needs no lane: counts it, and freezes the ring if the host asks.
     pub(crate) fn laneless_fault(self) {
         let Some(memory) = self.memory else { return };
@@ -103,6 +112,16 @@ impl<M: Machine> Ring<M> {
         let frozen = memory.atomic(ATOMICS + offset_of!(Atomics, frozen));
         frozen.freeze_if_asked::<M>(memory.word(CONTROL).load());
     }
+}
+
+/// The same, by the ring's address.
+///
+/// # Safety
+///
+/// `ring` is 0, or the address of a ring that a thread has attached to.
+#[inline]
+pub(crate) unsafe fn claim_for_fault<M: Machine>(ring: u64, thread: u32) -> State<M> {
+    NonZeroU64::new(ring).map_or(State::disarmed(), |ring| Memory(ring).claim_slowly(thread))
 }
 
 impl Memory {
@@ -177,7 +196,7 @@ impl Memory {
             writers: self.0.get().wrapping_add(geometry.writer(0) as u64),
         });
         let lanes = u64::from(geometry.lanes) << (8 * Startup::LANES);
-        let lane_bits = u64::from(lane_bits(geometry.lanes)) << (8 * Startup::LANE_BITS);
+        let lane_bits = u64::from(geometry.lane_bits()) << (8 * Startup::LANE_BITS);
         self.word::<u64>(READY).publish::<M>(lane_bits | lanes | ENCODING as u64);
         // No host has formatted a static ring.
         let boot_id = self.word::<u64>(offset_of!(Header, boot_id));
@@ -186,19 +205,38 @@ impl Memory {
         }
     }
 
-    /// Gives the stand-in of a disarmed handle if it finds no lane.
-    #[inline(never)]
+    /// Gives a stand-in if it finds no lane, or if sampling leaves the activation out. The usual
+    /// cases are inlined, since a call would take a sixth of what such an activation may cost.
+    #[inline(always)]
     fn claim<M: Machine>(self, thread: u32) -> State<M> {
-        // RV64 holds a 32-bit argument with its sign extended, so this takes no instruction.
-        let lane = thread.cast_signed() as usize;
-        if lane >= self.word::<u16>(READY + Startup::LANES).load().into() {
-            return self.claim_folded(thread);
+        let lanes = self.word::<u32>(CONTROL + offset_of!(HostLine, direct_lanes)).load();
+        if thread < lanes {
+            // RV64 holds a 32-bit argument with its sign extended, so this takes no instruction.
+            return self.claim_quickly(thread.cast_signed() as usize, thread);
         }
-        self.claim_quickly(lane, thread)
+        if lanes == 0 {
+            let sampler = self.sampler(thread);
+            if sampler.skips::<M>() {
+                // SAFETY: a stand-in has no class and no room, so nothing writes to it as a writer.
+                return unsafe {
+                    State::new(with_exposed_provenance_mut(sampler.address as usize))
+                };
+            }
+        }
+        self.claim_folded(thread, lanes == 0)
+    }
+
+    #[inline(always)]
+    fn sampler(self, thread: u32) -> Sampler {
+        // SAFETY: callers have found that the host asks for sampling.
+        unsafe { Sampler::new(self.0.get(), thread) }
     }
 
     #[inline(never)]
-    fn claim_folded<M: Machine>(self, thread: u32) -> State<M> {
+    fn claim_folded<M: Machine>(self, thread: u32, is_sampled: bool) -> State<M> {
+        if is_sampled {
+            self.sampler(thread).note_sampled::<M>(thread);
+        }
         let ready = self.word::<u64>(READY).load();
         let [lanes, lane_bits] = [Startup::LANES, Startup::LANE_BITS]
             .map(|offset| u32::from((ready >> (8 * offset)) as u16));
@@ -209,13 +247,13 @@ impl Memory {
         self.claim_quickly(preferred_lane(thread, lanes, lane_bits), thread)
     }
 
-    /// Takes the thread's preferred lane, if that is free and nothing has changed since the thread
-    /// had it. It stores nothing in the ring, and has one fence.
+    /// Takes the thread's preferred lane, if that is free or parked and nothing has changed since
+    /// the thread had it. It stores nothing in the ring, and has one fence.
     #[inline(always)]
     fn claim_quickly<M: Machine>(self, lane: usize, thread: u32) -> State<M> {
-        let claim = self.atomic(CLAIMS.wrapping_add(lane << 3));
-        let before = claim.swap::<M>(1);
-        if before == 0 {
+        let word = self.atomic(CLAIMS.wrapping_add(lane << 3));
+        let before = word.swap::<M>(claim::HELD);
+        if before.cast_signed() <= 0 {
             // The last holder may have run on another execution unit.
             M::invalidate();
             let writers = self.word::<u64>(STARTUP + offset_of!(Startup, writers)).get() as usize;
@@ -232,8 +270,8 @@ impl Memory {
             }
         }
         core::hint::cold_path();
-        if before != 1 {
-            claim.swap::<M>(before);
+        if before != claim::HELD {
+            word.swap::<M>(before);
         }
         self.claim_slowly(thread)
     }
@@ -245,24 +283,9 @@ impl Memory {
             return State::disarmed();
         }
         let geometry = self.geometry();
-        let mut lane = preferred_lane(thread, geometry.lanes, lane_bits(geometry.lanes)) as u32;
-        for _ in 0..geometry.lanes.min(PROBES) {
-            let claim = CLAIMS.wrapping_add((lane as usize) << 3);
-            if self.atomic(claim).swap::<M>(1) == 0 {
-                // The last holder may have run on another execution unit.
-                M::invalidate();
-                let address = |offset: usize| self.0.get().wrapping_add(offset as u64);
-                let writer = with_exposed_provenance_mut(address(geometry.writer(lane)) as usize);
-                // SAFETY: the swap has just given this thread the lane.
-                let state = unsafe { State::<M>::new(writer) };
-                if state.ring().get() == 0 {
-                    state.ring().set(address(0));
-                    state.due().set(Writer::CLOSED);
-                    state.status().set(address(geometry.status(lane)));
-                    state.claim().set(address(claim));
-                    state.slots().set(address(geometry.slots(lane)));
-                }
-                state.begin(thread);
+        let mut lane = preferred_lane(thread, geometry.lanes, geometry.lane_bits()) as u32;
+        for probe in 0..geometry.lanes.min(PROBES) {
+            if let Some(state) = self.try_lane(lane, thread, probe == 0) {
                 return state.make_current();
             }
             lane = lane.wrapping_add(1);
@@ -273,12 +296,36 @@ impl Memory {
         self.atomic(ATOMICS + offset_of!(Atomics, failed_claims)).increment::<M>();
         State::disarmed()
     }
-}
 
-/// The bits that the number of one of so many lanes can have.
-#[inline]
-fn lane_bits(lanes: u32) -> u32 {
-    u32::MAX.unbounded_shr(lanes.wrapping_sub(1).leading_zeros())
+    #[inline(always)]
+    fn try_lane<M: Machine>(self, lane: u32, thread: u32, is_preferred: bool) -> Option<State<M>> {
+        let (geometry, offset) = (self.geometry(), CLAIMS.wrapping_add((lane as usize) << 3));
+        let before = self.atomic(offset).swap::<M>(claim::HELD);
+        if before == claim::HELD {
+            return None;
+        }
+        // The last holder may have run on another execution unit.
+        M::invalidate();
+        let address = |offset: usize| self.0.get().wrapping_add(offset as u64);
+        let writer = with_exposed_provenance_mut(address(geometry.writer(lane)) as usize);
+        // SAFETY: the swap has given this thread the lane. Of a parked one it reads only `thread`,
+        // which was written back before the lane was first parked.
+        let state = unsafe { State::<M>::new(writer) };
+        if before != claim::FREE && state.thread().get() != thread {
+            // The owner's stores may still be in its cache. Asked, it frees the lane at its next exit.
+            self.atomic(offset).swap::<M>(if is_preferred { claim::WANTED } else { before });
+            return None;
+        }
+        if state.ring().get() == 0 {
+            state.ring().set(address(0));
+            state.due().set(Writer::CLOSED);
+            state.status().set(address(geometry.status(lane)));
+            state.claim().set(address(offset));
+            state.slots().set(address(geometry.slots(lane)));
+        }
+        state.begin(thread, !is_preferred || before == claim::WANTED);
+        Some(state)
+    }
 }
 
 /// Folds a thread's number onto the lanes without dividing.
@@ -304,13 +351,14 @@ impl<M: Machine> fmt::Debug for Ring<M> {
 
 #[cfg(test)]
 mod tests {
-    use super::{lane_bits, preferred_lane};
+    use super::{Geometry, preferred_lane};
 
     #[test]
     fn every_thread_prefers_a_lane_that_exists() {
         for lanes in [1, 2, 3, 5, 16, 190, 256, 257, 4096] {
+            let lane_bits = Geometry { lanes, chunks: 2, chunk_size: 256 }.lane_bits();
             for thread in (0..9000).chain([u32::MAX]) {
-                let lane = preferred_lane(thread, lanes, lane_bits(lanes)) as u32;
+                let lane = preferred_lane(thread, lanes, lane_bits) as u32;
                 assert!(lane < lanes, "thread {thread} of {lanes} lanes");
                 assert!(thread >= lanes || lane == thread);
                 assert!(!lanes.is_power_of_two() || lane == thread % lanes);

@@ -64,8 +64,20 @@ impl SiteAddress {
 
 /// The offset in the table of the site whose address has bits 6 to 19 of `address`.
 #[inline(always)]
-pub(crate) fn offset_of(address: u64) -> u64 {
+fn offset_of(address: u64) -> u64 {
     address.wrapping_sub(table_address() as u64) & (site::MAX_TABLE - site::ALIGN) as u64
+}
+
+/// That site's id.
+#[inline(always)]
+pub(crate) fn id_of(address: u64) -> u16 {
+    (offset_of(address) >> site::ID_SHIFT) as u16
+}
+
+/// That site's whole address.
+#[inline(always)]
+pub(crate) fn address_of(address: u64) -> u64 {
+    (table_address() as u64).wrapping_add(offset_of(address))
 }
 
 const SENTINEL_TEXT: &[Part] = &[Part::Text("runtime\0kernel\0runtime\0\0")];

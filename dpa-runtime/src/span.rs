@@ -1,16 +1,20 @@
-//! The guard that ends a span.
+//! The guards that end a span and a unit of work.
+
+use core::mem::ManuallyDrop;
 
 use crate::encode::Encode;
 use crate::event::{CLOSE_SPAN, OPEN_SPAN, copied};
 use crate::lane::Lane;
 use crate::port::{Linked, Machine};
+use crate::selection::LEFT_OUT;
 use crate::site::SiteAddress;
+use crate::unit::Verdict;
 
 /// An open span, from [`span!`](crate::span!). Dropping it records the end.
 #[must_use = "the span ends when this is dropped: write `let _span = …;`"]
 pub struct Span<'a, M: Machine = Linked> {
     lane: &'a Lane<M>,
-    /// The end's site and the span's token, unless the begin was masked. The end is
+    /// The end's site and the span's token, unless the begin was masked or muted. The end is
     /// recorded even if the mask has changed since.
     open: Option<(SiteAddress, u64)>,
 }
@@ -31,7 +35,10 @@ impl<'a, M: Machine> Span<'a, M> {
                 unsafe { core::hint::assert_unchecked(lane.holds(state)) };
                 (lane, token)
             }
-            Err(head) => record_slowly::<OPEN_SPAN, M>(lane, copied(fields), head),
+            Err(head) => match record_slowly::<OPEN_SPAN, M>(lane, copied(fields), head) {
+                (lane, LEFT_OUT) => return Self::__none(lane),
+                recorded => recorded,
+            },
         };
         Self { lane, open: Some((end, token)) }
     }
@@ -75,5 +82,51 @@ fn record_slowly<const EFFECT: u8, M: Machine>(
 impl<M: Machine> core::fmt::Debug for Span<'_, M> {
     fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
         f.debug_struct("Span").field("recorded", &self.open.is_some()).finish()
+    }
+}
+
+/// An open unit of work, from [`unit!`](crate::unit!). Dropping it ends the unit.
+#[must_use = "the unit ends when this is dropped: write `let _unit = …;`"]
+pub struct Unit<'a, M: Machine = Linked> {
+    span: ManuallyDrop<Span<'a, M>>,
+    /// Whether the lane samples or times it. If not, it is a span like any other.
+    is_selected: bool,
+}
+
+#[doc(hidden)]
+impl<'a, M: Machine> Unit<'a, M> {
+    /// Call it before the span begins, and pass the result to [`Self::__new`].
+    #[inline(always)]
+    pub fn __select(lane: &Lane<M>, site: SiteAddress) -> bool {
+        lane.state().selects() && lane.state().begin_span_unit(site.get())
+    }
+
+    #[inline(always)]
+    pub fn __new(is_selected: bool, span: Span<'a, M>) -> Self {
+        Self { span: ManuallyDrop::new(span), is_selected }
+    }
+}
+
+impl<M: Machine> Drop for Unit<'_, M> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let Span { lane, open } = *self.span;
+        let verdict = if self.is_selected {
+            lane.state().end_span_unit(open.is_some())
+        } else {
+            Verdict::Ordinary
+        };
+        if verdict != Verdict::TakenBack {
+            drop(Span { lane, open });
+        }
+        if verdict == Verdict::Publish {
+            lane.flush();
+        }
+    }
+}
+
+impl<M: Machine> core::fmt::Debug for Unit<'_, M> {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        f.debug_tuple("Unit").field(&*self.span).finish()
     }
 }

@@ -5,8 +5,11 @@ use core::marker::PhantomData;
 use core::mem::offset_of;
 use core::ptr::with_exposed_provenance_mut;
 
-use dpa_wire::control::Control;
-use dpa_wire::ring::{ATOMICS, Atomics, CONTROL, ChunkHeader, Header, Position, Status, Writer};
+use dpa_wire::control::{Control, HostLine};
+use dpa_wire::ring::{
+    ATOMICS, Atomics, CLAIMS, CONTROL, ChunkHeader, Header, Position, STARTUP, Startup, Status,
+    Writer,
+};
 use dpa_wire::vocabulary::Class;
 
 use crate::port::Machine;
@@ -103,16 +106,22 @@ impl Atomic {
         unsafe { M::swap(self.0.0, value) }
     }
 
+    /// Returns the old value.
+    #[inline(always)]
+    pub(crate) fn add<M: Machine>(self, amount: u64) -> u64 {
+        // SAFETY: promised to `at`.
+        unsafe { M::add(self.0.0, amount) }
+    }
+
     #[inline(always)]
     pub(crate) fn increment<M: Machine>(self) {
-        // SAFETY: promised to `at`.
-        unsafe { M::increment(self.0.0) }
+        self.add::<M>(1);
     }
 
     /// What a fault does to the ring's `frozen` word.
     #[inline]
     pub(crate) fn freeze_if_asked<M: Machine>(self, control: Control) {
-        if let Some(mark) = control.freeze_mark() {
+        if let Some(mark) = control.freeze_mark(Control::FREEZE) {
             self.swap::<M>(mark);
         }
     }
@@ -190,7 +199,6 @@ impl<M> State<M> {
         limit: u64,
         tally: u64,
         count: u64,
-        #[cfg(not(feature = "fast"))]
         cycles: u64,
         begun: u32,
         ended: u32,
@@ -215,6 +223,24 @@ impl<M> State<M> {
         Word(unsafe { &raw mut (*self.writer).control }.cast())
     }
 
+    /// Whether the host has asked this lane to sample, to time or to mute.
+    #[inline(always)]
+    pub(crate) fn selects(self) -> bool {
+        self.control().get().selects()
+    }
+
+    /// Whether this is the state of a lane that does not select. A stand-in's control word is 0.
+    #[inline(always)]
+    pub(crate) fn is_plain(self) -> bool {
+        crate::ENABLED && self.control().get().0.cast_signed() > 0
+    }
+
+    /// One of the two words that `classes` and `due` fill.
+    #[inline(always)]
+    pub(crate) fn class_word(self, index: usize) -> Word<u64> {
+        Word(self.classes().0.cast::<u64>().wrapping_add(index & 1))
+    }
+
     /// The entry in `classes` of the class that has this bit in a mask.
     #[inline(always)]
     pub(crate) fn class(self, bit: u32) -> i8 {
@@ -229,7 +255,16 @@ impl<M> State<M> {
     linked_words! {
         chunks: u32 = ring + offset_of!(Header, chunks);
         chunk_size: u32 = ring + offset_of!(Header, chunk_size);
+        lanes: u32 = ring + offset_of!(Header, lanes);
+        histograms: u32 = ring + offset_of!(Header, histograms);
+        nominal_hz: u64 = ring + offset_of!(Header, cycle_hz);
+        measured_hz: u64 = ring + STARTUP + offset_of!(Startup, cycle_hz);
         hosts_control: Control = ring + CONTROL;
+        lane_bits: u16 = ring + CONTROL + offset_of!(HostLine, lane_bits);
+        stand_ins: u64 = ring + CONTROL + offset_of!(HostLine, stand_ins);
+        keep_ns: u64 = ring + CONTROL + offset_of!(HostLine, keep_ns);
+        freeze_ns: u64 = ring + CONTROL + offset_of!(HostLine, freeze_ns);
+        tick_ns: u64 = ring + CONTROL + offset_of!(HostLine, tick_ns);
         position: Position = status + offset_of!(Status, position);
         published_events: u64 = status + offset_of!(Status, events);
         dropped: u64 = status + offset_of!(Status, dropped);
@@ -244,10 +279,22 @@ impl<M> State<M> {
         chunk_length: u16 = chunk + offset_of!(ChunkHeader, length);
     }
 
+    /// The word at this offset of the ring's [`Atomics`].
+    #[inline(always)]
+    pub(crate) fn shared(self, offset: usize) -> Atomic {
+        // SAFETY: a claim stores the ring's address, and callers give the offset of a field.
+        unsafe { Atomic::at(self.ring().get(), ATOMICS.wrapping_add(offset)) }
+    }
+
     #[inline(always)]
     pub(crate) fn frozen(self) -> Atomic {
-        // SAFETY: a claim stores the ring's address.
-        unsafe { Atomic::at(self.ring().get(), ATOMICS + offset_of!(Atomics, frozen)) }
+        self.shared(offset_of!(Atomics, frozen))
+    }
+
+    /// The lane's number.
+    #[inline(always)]
+    pub(crate) fn lane(self) -> u32 {
+        (self.claim().get().wrapping_sub(self.ring().get().wrapping_add(CLAIMS as u64)) >> 3) as u32
     }
 
     #[inline(always)]

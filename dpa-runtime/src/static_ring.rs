@@ -2,8 +2,9 @@
 
 use core::cell::UnsafeCell;
 
-use dpa_wire::control::Control;
-use dpa_wire::ring::{CONTROL, Geometry, Header, Startup};
+use dpa_wire::control::HostLine;
+use dpa_wire::ring::{ATOMICS, Header, Startup};
+use dpa_wire::selection::Area;
 
 use crate::ENABLED;
 use crate::port::Machine;
@@ -14,6 +15,9 @@ use crate::ring::Ring;
 ///
 /// The ring starts in TRACE mode and wraps. No loader writes the image hash into it, so the host
 /// can check only the site table.
+///
+/// To let the host sample, mute sites or keep only slow units, add `histograms: 4` at the end. The
+/// ring then takes 4 KiB more for each histogram, and about 450 bytes more for each lane.
 ///
 /// ```standalone_crate
 /// # struct Dpa;
@@ -33,14 +37,16 @@ macro_rules! static_ring {
     (
         $visibility:vis fn $name:ident;
         lanes: $lanes:expr, chunks: $chunks:expr, chunk_size: $chunk_size:expr,
-        timer_hz: $timer_hz:expr, cycle_hz: $cycle_hz:expr $(,)?
+        timer_hz: $timer_hz:expr, cycle_hz: $cycle_hz:expr $(, histograms: $histograms:expr)? $(,)?
     ) => {
         $visibility fn $name() -> $crate::Ring {
-            const GEOMETRY: $crate::__private::Geometry =
-                $crate::__private::Geometry { lanes: $lanes, chunks: $chunks, chunk_size: $chunk_size };
+            const AREA: $crate::__private::Area = $crate::__private::Area {
+                geometry: $crate::__private::Geometry { lanes: $lanes, chunks: $chunks, chunk_size: $chunk_size },
+                histograms: 0 $(+ $histograms)?,
+            };
             #[unsafe(export_name = "dpa_trace_ring")]
-            static RING: $crate::__private::StaticRing<{ $crate::__private::static_ring_rest(GEOMETRY) }> =
-                $crate::__private::StaticRing::new(GEOMETRY, $timer_hz, $cycle_hz);
+            static RING: $crate::__private::StaticRing<{ $crate::__private::static_ring_rest(AREA) }> =
+                $crate::__private::StaticRing::new(AREA, $timer_hz, $cycle_hz);
             RING.attach()
         }
     };
@@ -52,7 +58,7 @@ macro_rules! static_ring {
     };
 }
 
-/// A formatted ring with `REST` bytes after its control word.
+/// A formatted ring with `REST` bytes after the host's line.
 ///
 /// It is formatted at compile time, at the price of its size in the image's file, because a thread
 /// that lost the race to format it would have to wait for the winner.
@@ -64,29 +70,29 @@ pub struct StaticRing<const REST: usize>(UnsafeCell<Memory<REST>>);
 struct Memory<const REST: usize> {
     header: Header,
     startup: Startup,
-    control: Control,
+    host: HostLine,
     rest: [u8; REST],
 }
 
 // SAFETY: the memory is reached only through `Ring`, whose protocol gives each line one writer.
 unsafe impl<const REST: usize> Sync for StaticRing<REST> {}
 
-/// The `REST` of a ring of this geometry.
-pub const fn static_ring_rest(geometry: Geometry) -> usize {
-    if let Err(limit) = geometry.check() {
+/// The `REST` of a ring of this shape.
+pub const fn static_ring_rest(area: Area) -> usize {
+    if let Err(limit) = area.check() {
         panic!("{}", limit);
     }
-    if ENABLED { geometry.size() - CONTROL - size_of::<Control>() } else { 0 }
+    if ENABLED { area.ring_size() - ATOMICS } else { 0 }
 }
 
 impl<const REST: usize> StaticRing<REST> {
     /// Formats the ring.
-    pub const fn new(geometry: Geometry, timer_hz: u64, cycle_hz: u64) -> Self {
-        assert!(REST == static_ring_rest(geometry));
+    pub const fn new(area: Area, timer_hz: u64, cycle_hz: u64) -> Self {
+        assert!(REST == static_ring_rest(area));
         Self(UnsafeCell::new(Memory {
-            header: Header::new(geometry, timer_hz, cycle_hz),
+            header: Header::new(area, timer_hz, cycle_hz),
             startup: bytemuck::zeroed(),
-            control: Control::new(Control::TRACE, 0).replacing(Control::FIRST),
+            host: HostLine::new(area, timer_hz),
             rest: [0; REST],
         }))
     }

@@ -262,8 +262,8 @@ unsafe impl Machine for Weak {
         world(|world| world.atomic(word, |_| value))
     }
 
-    unsafe fn increment(word: *mut u64) {
-        world(|world| world.atomic(word, |old| old + 1));
+    unsafe fn add(word: *mut u64, amount: u64) -> u64 {
+        world(|world| world.atomic(word, |old| old.wrapping_add(amount)))
     }
 }
 

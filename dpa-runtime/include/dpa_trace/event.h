@@ -5,7 +5,7 @@
 #ifndef DPA_TRACE_EVENT_H
 #define DPA_TRACE_EVENT_H
 
-#include "lane.h"
+#include "unit.h"
 
 /* A timer read that takes longer than this was probably interrupted. */
 #define DPA__WIDE_WINDOW (1u << 11)
@@ -17,7 +17,7 @@ DPA__SHARED void dpa__hand_over(struct dpa__writer *w);
 DPA__SHARED void dpa__fault(struct dpa__writer *w);
 
 DPA__INLINE int dpa__follows_host(const struct dpa__writer *w) {
-    return dpa__load(&w->ring->control) == w->control;
+    return dpa__load(&w->ring->host.control) == w->control;
 }
 
 DPA__INLINE void dpa__publish_position(struct dpa__writer *w, uint64_t position) {
@@ -44,6 +44,17 @@ DPA__INLINE int dpa__is_sealed(int effect) {
     return effect == DPA__EFFECT_PAUSE || effect == DPA__EFFECT_EXIT;
 }
 
+/* dpa__selects for an exit, which has just loaded this byte. */
+DPA__INLINE int dpa__exit_selects(const struct dpa__writer *w) {
+    return w->classes[DPA__KERNEL_BIT] & DPA__SELECTED;
+}
+
+/* Says whether the event is the exit of a quick activation, which has then been taken back. */
+DPA__INLINE int dpa__takes_back(struct dpa__writer *w, int effect, uint64_t how) {
+    return effect == DPA__EFFECT_EXIT && dpa__exit_selects(w) &&
+           dpa__take_back_quickly(w, how == DPA__EXIT_RESCHEDULE || how == DPA__EXIT_RETRIGGER);
+}
+
 /* Writes all that goes before an event's fields, unless the event has to take the slow path. Says
  * whether it did. */
 DPA__INLINE int dpa__try_event(struct dpa__frames *frames, struct dpa__writer *w, const void *site,
@@ -54,12 +65,13 @@ DPA__INLINE int dpa__try_event(struct dpa__frames *frames, struct dpa__writer *w
     size_t beyond = length > DPA__SMALL_FRAME ? length - DPA__SMALL_FRAME : 0;
     uint64_t limit = dpa__is_anchored(effect) ? w->open_limit : w->limit;
     dpa__set_head(frames, (uintptr_t)site, cycles);
+    if (effect == DPA__EFFECT_EXIT && dpa__exit_selects(w)) return 0;
     if (DPA__UNLIKELY(w->cursor + beyond >= limit)) return 0;
     if (dpa__is_sealed(effect) && DPA__UNLIKELY(cycles - w->anchored >= DPA__RECENT)) return 0;
     dpa__open_frames(frames, w);
     if (effect == DPA__EFFECT_PAUSE) {
         dpa__invalidate();
-        if (DPA__UNLIKELY(!dpa__follows_host(w))) return 0;
+        if (DPA__UNLIKELY(!dpa__follows_host(w) || dpa__selects(w))) return 0;
     }
     if (dpa__is_anchored(effect)) {
         struct dpa__reading now;
@@ -98,7 +110,7 @@ DPA__INLINE uint64_t dpa__finish_event(struct dpa__frames *frames, struct dpa__w
 
 /* What the slow path needs to know of an event: its site, and in bits 3 to 5 its effect. */
 DPA__INLINE uint64_t dpa__request(const struct dpa__frames *frames, int effect) {
-    return frames->head + (effect <= DPA__EFFECT_EXIT ? (unsigned)effect << 3 : 0);
+    return frames->head + (effect <= DPA__EFFECT_RESUME ? (unsigned)effect << 3 : 0);
 }
 
 #ifndef DPA_TRACE_FAST
@@ -108,15 +120,15 @@ DPA__SHARED void dpa__exit(struct dpa__writer *w, const void *site, uint64_t how
 #endif
 
 /* A compact entry or exit takes hundreds of bytes of code and many registers, so those that have no
- * fields of the user's share a function. Says whether the event was such a one. */
+ * fields of the user's share a function. Says whether the event was such a one, or needs no frame. */
 DPA__INLINE int dpa__call_shared(struct dpa__writer *w, const void *site, int effect, size_t fields,
                                  uint64_t first, uint64_t second, uint64_t third) {
-    (void)w, (void)site, (void)effect, (void)fields, (void)first, (void)second, (void)third;
+    (void)site, (void)fields, (void)second, (void)third;
 #ifndef DPA_TRACE_FAST
     if (effect == DPA__EFFECT_ENTER && fields == 3) return dpa__enter(w, site, first, second, third), 1;
     if (effect == DPA__EFFECT_EXIT && fields == 1) return dpa__exit(w, site, first), 1;
 #endif
-    return 0;
+    return dpa__takes_back(w, effect, first);
 }
 
 DPA__INLINE void dpa__before_event(dpa_lane *lane, const void *site, int effect) {

@@ -2,6 +2,8 @@
 #ifndef DPA_TRACE_LANE_H
 #define DPA_TRACE_LANE_H
 
+#include "claim.h"
+
 #ifdef DPA_TRACE_FAST
 #include "fast.h"
 #else
@@ -14,9 +16,8 @@ typedef struct {
     struct dpa__writer *writer;
 } dpa_lane;
 
-/* The files in shared/ define these three, and those that event.h declares. dpa__release and
+/* The files in shared/ define these two, and those that event.h declares. dpa__release and
  * dpa__hand_over need a lane. Given the state of a disarmed handle, the others do nothing. */
-DPA__SHARED struct dpa__writer *dpa__claim(uint64_t address, uint32_t thread);
 DPA__SHARED void dpa__flush(struct dpa__writer *w);
 DPA__SHARED void dpa__release(struct dpa__writer *w);
 
@@ -38,7 +39,8 @@ DPA__INLINE dpa_lane dpa__lane_of(void *writer) {
 /* Leases a lane for one activation of `thread`: the lane of that number if it is free, else one of
  * the next 31. It never waits. `ring` is the address that the host's agent gave.
  *
- * With no free lane, or no ring there (0 is none), the handle is disarmed: it records nothing. */
+ * With no free lane, or no ring there (0 is none), the handle is disarmed: it records nothing. If the
+ * host samples and this activation is left out, the handle is disarmed too, but records faults. */
 DPA__INLINE dpa_lane dpa_lane_claim(uint64_t ring, uint32_t thread) {
     dpa_lane lane = dpa__lane_of(NULL);
     (void)ring, (void)thread;
@@ -89,6 +91,28 @@ __attribute__((const)) dpa_lane *dpa__lane_of_frame(const void *frame);
 #define DPA__HERE DPA__CURRENT
 #define DPA__HERE_IS_TEMPORARY
 #endif
+
+/* Whether the host has asked this lane to sample, to time or to mute. */
+DPA__INLINE int dpa__selects(const struct dpa__writer *w) { return (int64_t)w->control < 0; }
+
+/* Whether this is the state of a lane that does not select. A stand-in's control word is 0. */
+DPA__INLINE int dpa__is_plain(const struct dpa__writer *w) { return (int64_t)w->control > 0; }
+
+DPA__INLINE int dpa__has_flag(const struct dpa__writer *w, uint64_t flags) {
+    return (w->control >> 32 & flags) != 0;
+}
+
+DPA__INLINE void dpa__reset_for_next_holder(struct dpa__writer *w) {
+    w->limit = 0;
+    w->ended = w->begun;
+    w->misses = w->calls = w->skipped_calls = 0;
+}
+
+DPA__INLINE void dpa__free_lane(struct dpa__writer *w, uint64_t *claim, uint64_t value) {
+    void **current = dpa__current();
+    if (current && *current == w) *current = NULL;
+    dpa__swap(claim, value);
+}
 
 /* Call this before any store to a lane that may not have recorded yet. */
 DPA__INLINE void dpa__touch(struct dpa__writer *w) { w->due &= (uint8_t)~DPA__UNTOUCHED; }

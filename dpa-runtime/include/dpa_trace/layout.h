@@ -19,6 +19,30 @@
 #define DPA__STOP 0x1u
 #define DPA__EAGER 0x2u
 #define DPA__FREEZE 0x4u
+#define DPA__SAMPLE 0x8u
+#define DPA__KEEP_SLOW 0x10u
+#define DPA__FREEZE_SLOW 0x20u
+#define DPA__MUTE 0x40u
+#define DPA__TIMING 0x30u
+#define DPA__SELECTING 0x78u
+#define DPA__FREE 0x0u
+#define DPA__HELD 0x1u
+#define DPA__PARKED 0xffffffffffffffffu
+#define DPA__WANTED 0x2u
+#define DPA__MASKED 0xfcu
+#define DPA__RECORDED 0x1u
+#define DPA__SELECTED 0x2u
+#define DPA__FAULTING 0x20u
+#define DPA__TIMED 0x1u
+#define DPA__EXPECTED 0x2u
+#define DPA__SAMPLED 0x3u
+#define DPA__SKIPPED 0x4u
+#define DPA__LINEAR 0x100u
+#define DPA__OCTAVE 0x80u
+#define DPA__MAX_CYCLES 0x1fffffffffu
+#define DPA__STRIPE_BITS 0x7u
+#define DPA__KEY_LANE 0xffff0000u
+#define DPA__UNIT_SITE 0x10u
 #define DPA__CONTEXT_DUE 0x1u
 #define DPA__STOPPED 0x4u
 #define DPA__CLOSED 0x2u
@@ -92,8 +116,10 @@ struct dpa__header {
     uint64_t cycle_hz;
     /* Tells one boot from the next. Cleared first and written last; 0 means "not ready". */
     uint64_t boot_id;
+    /* Histograms in the selection area, or 0 if the ring has no such area. */
+    uint32_t histograms;
     /* Zero. */
-    uint64_t reserved[2];
+    uint32_t reserved[3];
     /* SHA-256 over all that decoding depends on, or zeros where no loader wrote it. */
     uint8_t image_hash[32];
     /* SHA-256 of the image's file, or zeros. */
@@ -128,12 +154,18 @@ struct dpa__atomics {
     uint64_t started;
     /* Claims that found no free lane. */
     uint64_t failed_claims;
-    /* Set by a fault while freeze on fault is on. */
+    /* Set by a fault or a slow unit, while the host asks for a freeze. */
     uint64_t frozen;
     /* Panics and traps that found no free lane. */
     uint64_t laneless_faults;
-    /* Zero. */
-    uint64_t reserved[4];
+    /* The value of `frozen`, if a slow unit has set that. It is written after the next three. */
+    uint64_t frozen_by_unit;
+    /* That unit's site and lane, as in a histogram's key. */
+    uint64_t slow_key;
+    /* Its duration in cycles. */
+    uint64_t slow_cycles;
+    /* The timer at its end. */
+    uint64_t slow_timer;
 };
 _Static_assert(sizeof(struct dpa__atomics) == 64, "no packing or padding");
 
@@ -194,14 +226,15 @@ struct dpa__writer {
     uint64_t tally;
     /* With the cursor and the tally, this gives the events emitted, lost ones too. */
     uint64_t count;
-    /* In the compact encoding, the cycle counter at the last frame. */
+    /* In the compact encoding, the cycle counter at the last frame. The fast encoding has no use
+     * for that, and keeps the address of the lane's `Units` here. */
     uint64_t cycles;
     /* Spans begun. */
     uint32_t begun;
     /* Spans ended, also by the end of their activation. */
     uint32_t ended;
-    /* For each class, 1 if it is recorded and -1 if it is masked; 0 in a disarmed handle's stand-
-     * in. Testing a byte takes an instruction less than testing a bit. */
+    /* For each class, positive if it is recorded and negative if it is masked; 0 in a disarmed
+     * handle's stand-in. Testing a byte takes an instruction less than testing a bit. */
     int8_t classes[15];
     /* What the slow path must know: `Writer::CONTEXT_DUE` and the like. */
     uint8_t due;
@@ -247,15 +280,146 @@ struct dpa__site {
 };
 _Static_assert(sizeof(struct dpa__site) == 16, "no packing or padding");
 
+struct dpa__host {
+    /* The control word. */
+    uint64_t control;
+    /* The number of lanes, or 0 while activations are sampled. A thread whose number is below this
+     * claims its lane directly. */
+    uint32_t direct_lanes;
+    /* The number of lanes, or 0 while any of the selection is on. */
+    uint16_t plain_lanes;
+    /* The number of lanes rounded up to a power of two, minus 1. */
+    uint16_t lane_bits;
+    /* The offset in the ring of the first stand-in, or 0 if the ring has no selection area. */
+    uint64_t stand_ins;
+    /* What each unit adds to its stand-in's `phase` while sampling is on. */
+    uint64_t sample_step;
+    /* A unit is left out if the phase that it finds, less one, is below this. */
+    uint64_t skip_below;
+    /* A unit that takes fewer nanoseconds than this is taken back. */
+    uint64_t keep_ns;
+    /* A unit that takes at least this many nanoseconds freezes the ring. */
+    uint64_t freeze_ns;
+    /* The nanoseconds of one tick of the timer, with 32 bits of fraction. */
+    uint64_t tick_ns;
+};
+_Static_assert(sizeof(struct dpa__host) == 64, "no packing or padding");
+
+struct dpa__mutes {
+    /* A bit for each site's id. */
+    uint64_t sites[256];
+    /* The functions and defmt statements, which have no site of their own. A 0 ends the list. */
+    uint64_t subjects[64];
+};
+_Static_assert(sizeof(struct dpa__mutes) == 2560, "no packing or padding");
+
+struct dpa__stand_in {
+    /* The sum of one step for each unit that came while sampling was on. */
+    uint64_t phase;
+    /* Zero. */
+    uint64_t limit;
+    /* How many of those units were recorded. */
+    uint64_t sampled;
+    /* Zero. */
+    uint64_t reserved[6];
+    /* The ring's address, so that a fault can still claim a lane. */
+    uint64_t ring;
+    /* Zero. */
+    uint64_t reserved_2[4];
+    /* The thread of the last activation that was sampled. */
+    uint64_t thread;
+    /* Zero. */
+    uint64_t reserved_3;
+};
+_Static_assert(sizeof(struct dpa__stand_in) == 128, "no packing or padding");
+
+struct dpa__unit {
+    /* The lane's cursor before the unit, or 0 if the unit cannot be taken back. */
+    uint64_t cursor;
+    /* The lane's `tally` then. */
+    uint64_t tally;
+    /* Its `count`. */
+    uint64_t count;
+    /* In the compact encoding, its `cycles`. */
+    uint64_t cycles;
+    /* In the compact encoding, its `timer`. */
+    uint64_t timer;
+    /* Its `begun`. */
+    uint32_t begun;
+    /* Its `ended`. */
+    uint32_t ended;
+    /* The cycle counter at the unit's begin, or 0 until that has been read. */
+    uint64_t start;
+    /* The cycles until the unit first published, after which its thread may move; or 0. */
+    uint64_t paused_after;
+    /* The timer then. */
+    uint64_t paused_at;
+    /* The address of the first bucket of the histogram for `key`. */
+    uint64_t buckets;
+    /* The key of that histogram. */
+    uint64_t key;
+    /* `Unit::TIMED` and the like, or 0 outside a unit. */
+    uint32_t state;
+    /* 1 if a context frame is among the unit's frames. */
+    uint32_t has_context;
+};
+_Static_assert(sizeof(struct dpa__unit) == 96, "no packing or padding");
+
+struct dpa__units {
+    /* The units that were taken back. It counts down from 0, like a bucket. */
+    uint64_t taken_back;
+    /* The units that were quick, but could not be taken back. */
+    uint64_t kept_though_quick;
+    /* Zero. */
+    uint64_t reserved[6];
+    /* `keep_cycles` while an activation is [expected](Unit::EXPECTED), and else 0. */
+    uint64_t quick_below;
+    /* The address of the lane's claim word. */
+    uint64_t *claim;
+    /* The lane's `kernel` in the last activation that was timed. */
+    uint32_t kernel;
+    /* For a kernel that is named after its function, the function's address less the site table's.
+     * */
+    uint32_t function;
+    /* The activations in a row that one thread has had in its preferred lane. */
+    uint32_t streak;
+    /* The units that began while a context frame was due. */
+    uint32_t contexts;
+    /* A unit that takes fewer cycles than this is quick. */
+    uint64_t keep_cycles;
+    /* A unit that takes at least this many freezes the ring. */
+    uint64_t freeze_cycles;
+    /* 1 if a span has been a unit within the current activation. */
+    uint64_t has_spans;
+    /* The address of the ring's first histogram. */
+    uint64_t histograms;
+    /* The activation. */
+    struct dpa__unit activation;
+    /* The outermost span that is marked as a unit. */
+    struct dpa__unit span;
+};
+_Static_assert(sizeof(struct dpa__units) == 320, "no packing or padding");
+
+struct dpa__histogram {
+    /* Set by the thread that is to write `key`. */
+    uint64_t is_taken;
+    /* A `UnitKey`. The first histogram has none, and takes the units that find no other. */
+    uint64_t key;
+    /* Zero. */
+    uint64_t reserved[6];
+    /* Each counts down from 0, since the writer has -1 in a register already. */
+    uint64_t buckets[504];
+};
+_Static_assert(sizeof(struct dpa__histogram) == 4096, "no packing or padding");
+
 struct dpa__ring {
     struct dpa__header header;
     struct dpa__startup startup;
-    /* Only the host writes this line. */
-    uint64_t control, reserved[7];
+    struct dpa__host host;
     struct dpa__atomics atomics;
     uint64_t claims[];
 };
-_Static_assert(offsetof(struct dpa__ring, control) == 192 &&
+_Static_assert(offsetof(struct dpa__ring, host) == 192 &&
                    offsetof(struct dpa__ring, claims) == 320,
                "no packing or padding");
 

@@ -171,9 +171,11 @@ DPA__INLINE uint64_t dpa__swap(uint64_t *word, uint64_t value) {
 #endif
 }
 
-DPA__INLINE uint64_t dpa__increment(uint64_t *word) {
-    return __atomic_fetch_add(word, 1, __ATOMIC_RELAXED);
+DPA__INLINE uint64_t dpa__add(uint64_t *word, uint64_t amount) {
+    return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
 }
+
+DPA__INLINE uint64_t dpa__increment(uint64_t *word) { return dpa__add(word, 1); }
 
 /* Reads a word that another party changes. */
 DPA__INLINE uint64_t dpa__load(const uint64_t *word) { return *(const volatile uint64_t *)word; }

@@ -125,7 +125,8 @@ DPA__INLINE int dpa__spills(dpa_lane *lane, int effect) {
     return effect == DPA__EFFECT_OPENSPAN && __builtin_object_size(lane, 0) == (size_t)-1;
 }
 
-/* Records values that are in their variables through `dpa__handle`, and sets `dpa__token`. */
+/* Records values that are in their variables through `dpa__handle`, and sets `dpa__token` and
+ * `dpa__is_left_out`. Only the slow path leaves an event out, so the fast path makes no test. */
 #define DPA__WRITE_EVALUATED(site, effect, clock, ...)                                       \
     struct dpa__writer *dpa__w = dpa__handle->writer;                                        \
     struct dpa__frames dpa__frames;                                                          \
@@ -140,6 +141,7 @@ DPA__INLINE int dpa__spills(dpa_lane *lane, int effect) {
         int dpa__is_spilled = dpa__spills(dpa__handle, effect);                              \
         if (dpa__is_spilled) dpa__w = (dpa__spilled = dpa__handle, dpa__spilled)->writer;    \
         dpa__token = DPA__PASS(effect, __VA_ARGS__);                                         \
+        dpa__is_left_out = dpa__token == DPA__LEFT_OUT;                                      \
         if (dpa__is_spilled) dpa__handle = dpa__spilled;                                     \
     }
 
@@ -171,7 +173,8 @@ DPA__INLINE int dpa__record_quickly(struct dpa__writer *w, const void *site, int
     if (!dpa__record_quickly(dpa__handle->writer, site, effect, clock, &dpa__token, \
                              DPA__FORMS_AND_VALUES(__VA_ARGS__)))                   \
         dpa__token = dpa__record_slowly(dpa__handle->writer, dpa__token,            \
-                                        DPA__FORMS_AND_VALUES(__VA_ARGS__));
+                                        DPA__FORMS_AND_VALUES(__VA_ARGS__));        \
+    dpa__is_left_out = dpa__token == DPA__LEFT_OUT;
 
 #endif
 
@@ -181,6 +184,7 @@ DPA__INLINE int dpa__record_quickly(struct dpa__writer *w, const void *site, int
     __extension__({                                                 \
         dpa_lane *dpa__handle = (lane);                             \
         uint64_t dpa__token __attribute__((unused));                \
+        int dpa__is_left_out __attribute__((unused)) = 0;           \
         DPA__WRITE_THROUGH_HANDLE(site, effect, clock, __VA_ARGS__) \
     })
 #define DPA__WRITE_THROUGH_HANDLE(site, effect, clock, ...)                                     \
@@ -200,6 +204,8 @@ typedef struct {
     const void *end;
     uint64_t token;
     int is_in_current_lane;
+    /* Whether it is a unit of work that the lane samples or times. */
+    int is_unit;
 } dpa_span;
 
 /* The value by which the end of a span names its begin. */
@@ -208,14 +214,18 @@ typedef struct {
 /* Ends a span. A second call does nothing. */
 DPA__INLINE void dpa_span_end(dpa_span *span) {
 #ifndef DPA_TRACE_OFF
-    if (span->end) {
+    if (span->end || span->is_unit) {
         dpa_lane *lane = span->is_in_current_lane ? DPA__CURRENT : span->lane;
-        DPA__WRITE(lane, span->end, DPA__EFFECT_CLOSESPAN, dpa__cycles(),
-                   DPA__BEGIN_OF(dpa__name_span(lane->writer, span->token)));
+        int verdict = span->is_unit ? dpa__end_span_unit(lane->writer, !!span->end) : DPA__ORDINARY;
+        if (span->end && verdict != DPA__TAKEN_BACK)
+            DPA__WRITE(lane, span->end, DPA__EFFECT_CLOSESPAN, dpa__cycles(),
+                       DPA__BEGIN_OF(dpa__name_span(lane->writer, span->token)));
+        if (verdict == DPA__PUBLISH) dpa__flush(lane->writer);
     }
 #endif
     span->end = NULL;
     span->lane = NULL;
+    span->is_unit = 0;
 }
 
 /* A handle to the current lane is temporary, so a span cannot keep it. */
@@ -276,6 +286,9 @@ DPA__INLINE void dpa__check_types(dpa_lane *lane, const char *name) { (void)lane
 #define DPA__RECORD_AT(lane, site, bit, effect, clock, ...)          \
     __extension__({                                                  \
         dpa_lane *dpa__lane = (lane);                                \
+        struct dpa__writer *dpa__own = dpa__lane->writer;            \
+        if (effect == DPA__EFFECT_FAULT)                             \
+            dpa__borrow_for_fault(dpa__lane);                        \
         if (dpa__records(dpa__lane, bit)) {                          \
             dpa__before_event(dpa__lane, site, effect);              \
             DPA__WRITE(dpa__lane, site, effect, clock, __VA_ARGS__); \
@@ -283,6 +296,8 @@ DPA__INLINE void dpa__check_types(dpa_lane *lane, const char *name) { (void)lane
         } else {                                                     \
             dpa__instead_of_event(dpa__lane, site, effect);          \
         }                                                            \
+        if (effect == DPA__EFFECT_FAULT)                             \
+            dpa__give_back(dpa__lane, dpa__own);                     \
     })
 
 /* An expression that gives a dpa_span. */
@@ -296,14 +311,17 @@ DPA__INLINE void dpa__check_types(dpa_lane *lane, const char *name) { (void)lane
         dpa_lane *dpa__handle = (given);                                                   \
         uint64_t dpa__token = 0;                                                           \
         const void *dpa__end_site = NULL;                                                  \
+        int dpa__is_unit = (flags) & DPA__UNIT_SITE && dpa__selects(dpa__handle->writer) && \
+                           dpa__begin_span_unit(dpa__handle->writer, &dpa_site);           \
         if (dpa__records(dpa__handle, bit)) {                                              \
+            int dpa__is_left_out = 0;                                                      \
             DPA__WRITE_THROUGH_HANDLE(&dpa_site, DPA__EFFECT_OPENSPAN, clock, __VA_ARGS__) \
-            dpa__end_site = &dpa_site_end;                                                 \
+            if (!dpa__is_left_out) dpa__end_site = &dpa_site_end;                          \
         }                                                                                  \
-        (dpa_span){dpa__handle, dpa__end_site, dpa__token, 0};                             \
+        (dpa_span){dpa__handle, dpa__end_site, dpa__token, 0, dpa__is_unit};                  \
     })
 #define DPA__SPAN_0(count, clock, flags, class, bit, kind, lane, name, ...)   \
     (DPA__EVENT_0(clock, flags, class, bit, kind, , lane, name, __VA_ARGS__), \
-     (dpa_span){NULL, NULL, 0, 0})
+     (dpa_span){NULL, NULL, 0, 0, 0})
 
 #endif

@@ -37,6 +37,10 @@ DPA__INLINE size_t dpa__site_offset(uint64_t address) {
     return (address - dpa__table()) & (DPA__MAX_TABLE - (1u << DPA__SITE_ID_SHIFT));
 }
 
+DPA__INLINE uint32_t dpa__site_id(uint64_t address) {
+    return (uint32_t)(dpa__site_offset(address) >> DPA__SITE_ID_SHIFT);
+}
+
 /* This is the only place where the device reads the table. The checksum 0 says that it did not. */
 DPA__INLINE uint64_t dpa__table_checksum(void) {
 #ifdef DPA_TRACE_NO_TABLE_CHECKSUM

@@ -7,15 +7,20 @@ pub struct Form {
     pub definition: &'static Definition,
     /// The arguments of a right call, for error messages.
     pub example: &'static str,
+    /// Whether it begins a span that is a unit of work.
+    pub is_unit: bool,
 }
 
 impl Form {
     /// The form of the macro of this name.
     pub fn named(name: &str) -> Option<Self> {
+        if name == "unit" {
+            return Some(Self { is_unit: true, ..Self::named("span")? });
+        }
         let kind = Kind::ALL.iter().copied().find(|kind| kind.macro_name() == Some(name))?;
         let definition = kind.definition();
         let Recorder::Macro(example) = definition.recorder else { return None };
-        Some(Self { kind, definition, example })
+        Some(Self { kind, definition, example, is_unit: false })
     }
 
     /// The kind's own fields, written as a user writes fields. A field that has a value here is not

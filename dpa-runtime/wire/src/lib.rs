@@ -13,6 +13,7 @@ pub mod control;
 pub mod frame;
 pub mod launch;
 pub mod ring;
+pub mod selection;
 pub mod site;
 pub mod structure;
 pub mod v1;

@@ -1,11 +1,12 @@
 //! The layout of a ring.
 //!
 //! A write-back may carry a whole 64-byte line, stale bytes included, so each line is of one kind:
-//! written once, host-only, atomics-only or owner-only. All but the header, the control word and the
+//! written once, host-only, atomics-only or owner-only. All but the header, the host's line and the
 //! chunks starts as zeros.
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::selection::Area;
 use crate::structure::structure;
 
 /// The version of the layout in this module. Frames and captures have versions of their own.
@@ -34,8 +35,10 @@ structure! {
         pub cycle_hz: u64,
         /// Tells one boot from the next. Cleared first and written last; 0 means "not ready".
         pub boot_id: u64,
+        /// Histograms in the selection area, or 0 if the ring has no such area.
+        pub histograms: u32,
         /// Zero.
-        pub reserved: [u64; 2],
+        pub reserved: [u32; 3],
         /// SHA-256 over all that decoding depends on, or zeros where no loader wrote it.
         pub image_hash: [u8; 32],
         /// SHA-256 of the image's file, or zeros.
@@ -45,7 +48,7 @@ structure! {
 
 impl Header {
     /// The header of a ring that has not booted and names no image.
-    pub const fn new(geometry: Geometry, timer_hz: u64, cycle_hz: u64) -> Self {
+    pub const fn new(Area { geometry, histograms }: Area, timer_hz: u64, cycle_hz: u64) -> Self {
         Self {
             magic: MAGIC,
             version: VERSION,
@@ -55,7 +58,8 @@ impl Header {
             timer_hz,
             cycle_hz,
             boot_id: 0,
-            reserved: [0; 2],
+            histograms,
+            reserved: [0; 3],
             image_hash: [0; 32],
             elf_sha256: [0; 32],
         }
@@ -64,6 +68,11 @@ impl Header {
     /// The shape that it gives, which is yet to be [checked](Geometry::check).
     pub const fn geometry(&self) -> Geometry {
         Geometry { lanes: self.lanes, chunks: self.chunks, chunk_size: self.chunk_size }
+    }
+
+    /// The same, with the selection area.
+    pub const fn area(&self) -> Area {
+        Area { geometry: self.geometry(), histograms: self.histograms }
     }
 }
 
@@ -105,12 +114,18 @@ structure! {
         pub started: u64,
         /// Claims that found no free lane.
         pub failed_claims: u64,
-        /// Set by a fault while freeze on fault is on.
+        /// Set by a fault or a slow unit, while the host asks for a freeze.
         pub frozen: u64,
         /// Panics and traps that found no free lane.
         pub laneless_faults: u64,
-        /// Zero.
-        pub reserved: [u64; 4],
+        /// The value of `frozen`, if a slow unit has set that. It is written after the next three.
+        pub frozen_by_unit: u64,
+        /// That unit's site and lane, as in a histogram's key.
+        pub slow_key: u64,
+        /// Its duration in cycles.
+        pub slow_cycles: u64,
+        /// The timer at its end.
+        pub slow_timer: u64,
     }
 }
 
@@ -150,14 +165,15 @@ structure! {
         pub tally: u64,
         /// With the cursor and the tally, this gives the events emitted, lost ones too.
         pub count: u64,
-        /// In the compact encoding, the cycle counter at the last frame.
+        /// In the compact encoding, the cycle counter at the last frame. The fast encoding has no
+        /// use for that, and keeps the address of the lane's `Units` here.
         pub cycles: u64,
         /// Spans begun.
         pub begun: u32,
         /// Spans ended, also by the end of their activation.
         pub ended: u32,
-        /// For each class, 1 if it is recorded and -1 if it is masked; 0 in a disarmed handle's
-        /// stand-in. Testing a byte takes an instruction less than testing a bit.
+        /// For each class, positive if it is recorded and negative if it is masked; 0 in a disarmed
+        /// handle's stand-in. Testing a byte takes an instruction less than testing a bit.
         pub classes: [i8; 15],
         /// What the slow path must know: [`Writer::CONTEXT_DUE`] and the like.
         pub due: u8,
@@ -188,6 +204,13 @@ structure! {
 }
 
 impl Writer {
+    /// An entry of `classes` for a class that is masked. It has neither of the next two bits.
+    pub const MASKED: i8 = -4;
+    /// One for a class that is recorded.
+    pub const RECORDED: i8 = 1;
+    /// Added to that while the lane selects, so that an exit finds out without another load.
+    pub const SELECTED: i8 = 2;
+
     /// A context frame must precede the next event.
     pub const CONTEXT_DUE: u8 = 1;
     /// The current chunk, if there is one, takes no more frames.
@@ -198,6 +221,8 @@ impl Writer {
     pub const CRASHING: u8 = 8;
     /// The lane's holder has recorded nothing.
     pub const SILENT: u8 = 16;
+    /// The next event is a fault, which is recorded even in a unit that is not sampled.
+    pub const FAULTING: u8 = 32;
     /// The lane's holder has stored nothing at all, so it can release the lane without a write-back.
     pub const UNTOUCHED: u8 = 128;
 }
@@ -283,12 +308,30 @@ impl Position {
 
 /// Offset of the [`Startup`] line.
 pub const STARTUP: usize = 2 * LINE;
-/// Offset of the host-only line, which starts with a [`crate::control::Control`].
+/// Offset of the [`crate::control::HostLine`], which starts with the control word.
 pub const CONTROL: usize = 3 * LINE;
 /// Offset of the [`Atomics`] line.
 pub const ATOMICS: usize = 4 * LINE;
-/// Offset of the claim words, eight bytes a lane: 1 while a thread holds it. Atomics-only.
+/// Offset of the claim words, eight bytes a lane. Atomics-only.
 pub const CLAIMS: usize = 5 * LINE;
+
+/// The values of a claim word.
+pub mod claim {
+    /// Any thread may take the lane.
+    pub const FREE: u64 = 0;
+    /// A thread holds it.
+    pub const HELD: u64 = 1;
+    /// Its last holder has not written back, so only that thread may take it. The value is negative,
+    /// so that one instruction tests for this and for [`FREE`].
+    pub const PARKED: u64 = u64::MAX;
+    /// The same, and another thread has asked for the lane.
+    pub const WANTED: u64 = 2;
+
+    /// Whether a thread is in the lane. A parked lane has published all the events that it has.
+    pub const fn is_held(word: u64) -> bool {
+        !matches!(word, FREE | PARKED | WANTED)
+    }
+}
 
 /// The shape of a ring, from which every other offset follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -351,7 +394,13 @@ impl Geometry {
         Self::index(self.writer(self.lanes), lane, self.lane_bytes())
     }
 
-    /// The size of the whole ring.
+    /// The bits that a lane's number can have.
+    #[inline]
+    pub const fn lane_bits(self) -> u32 {
+        u32::MAX.unbounded_shr(self.lanes.wrapping_sub(1).leading_zeros())
+    }
+
+    /// The size of the ring up to its selection area.
     #[inline]
     pub const fn size(self) -> usize {
         self.slots(self.lanes)
@@ -364,7 +413,7 @@ impl Geometry {
 
     // Wrapping, so that a build with overflow checks has no panic path here.
     #[inline]
-    const fn index(base: usize, index: u32, stride: usize) -> usize {
+    pub(crate) const fn index(base: usize, index: u32, stride: usize) -> usize {
         base.wrapping_add((index as usize).wrapping_mul(stride))
     }
 }
@@ -372,6 +421,7 @@ impl Geometry {
 const _: () = {
     assert!(size_of::<Header>() == STARTUP);
     assert!(size_of::<Startup>() == LINE);
+    assert!(size_of::<crate::control::HostLine>() == LINE);
     assert!(size_of::<Atomics>() == LINE);
     assert!(size_of::<Status>() == LINE);
     assert!(size_of::<Writer>() == 2 * LINE);

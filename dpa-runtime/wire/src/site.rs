@@ -49,6 +49,8 @@ pub const COUNTS_EACH_CONNECTION: u8 = 2;
 pub const NUMBERED_BY_VERBS: u8 = 4;
 /// The site's frames are in the fast encoding. Either all of an image's sites have this flag, or none.
 pub const FAST: u8 = 8;
+/// The span that the site begins is a unit of work.
+pub const UNIT: u8 = 16;
 
 /// A hash of the table's whole little-endian words: cheap on a device, and enough to catch a
 /// wrong file. The image hash is the real identity.

@@ -44,7 +44,7 @@ impl Agent {
         listing.application = application;
         let default = format!("dpa-trace-{}-{}.dpt", listing.name, listing.process);
         let save_path = save::choose(config.save_path.unwrap_or(default.as_ref()))?;
-        let mut ring = Ring { memory: Box::new(memory), address, size: format.layout.size() };
+        let mut ring = Ring { memory: Box::new(memory), address, layout: format.layout };
         format.write(&mut ring)?;
 
         let (annotations, status) = (Arc::default(), Arc::default());

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use dpa_capture::device::{Application, Layout, NewRing, Settings};
+use dpa_capture::device::{Application, Layout, NewRing, Selection, SelectionRequest, Settings};
 use dpa_capture::image::{Image, Store};
 use dpa_capture::{Error, ErrorKind, Result};
 
@@ -30,6 +30,9 @@ pub struct Config<'a> {
     pub rank: Option<u32>,
     /// The ring's first settings.
     pub settings: Settings,
+    /// What to sample, to mute and to time from the start.
+    #[doc(hidden)]
+    pub selection: SelectionRequest,
     /// Where the ring is saved: by default `dpa-trace-NAME-PID.dpt` in the current folder. If that
     /// file exists, the name gains a number.
     pub save_path: Option<&'a Path>,
@@ -60,6 +63,7 @@ impl Config<'_> {
             name: "dpa",
             rank: None,
             settings: Settings::default(),
+            selection: SelectionRequest::default(),
             save_path: None,
             own_thread: false,
             sdk: None,
@@ -84,7 +88,7 @@ impl Config<'_> {
         Ok((address, ring))
     }
 
-    /// Gives `ring` the image's identity and version, and keeps the image in the store. Returns the
+    /// Gives `ring` the image's identity, its version and the selection, and keeps the image in the store. Returns the
     /// file that holds the image.
     ///
     /// Of several images, only the device knows which runs. If the landmark does not settle that, the
@@ -120,6 +124,9 @@ impl Config<'_> {
         } else {
             application.image_hashes = candidates.iter().map(|image| image.hash()).collect();
         }
+        let is_known = ring.image_hash.is_some();
+        let selection = self.selection.resolve(Some(*first).filter(|_| is_known))?;
+        ring.selection = selection.apply(Selection::default());
         Ok((path, application))
     }
 

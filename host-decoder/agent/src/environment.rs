@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use dpa_capture::device::SelectionRequest;
+
 use crate::{Classes, Config, Error, ErrorKind, Policy, Result};
 
 /// The variables in which launchers give a process its rank: Open MPI, MPICH and Intel MPI, PMIx,
@@ -34,6 +36,16 @@ impl Environment {
         set(&mut settings.policy, read("DPA_TRACE_POLICY", |text| choose(text, &policies))?);
         set(&mut settings.eager, read("DPA_TRACE_EAGER", switch)?);
         set(&mut settings.freeze_on_fault, read("DPA_TRACE_FREEZE_ON_FAULT", switch)?);
+        config.selection = SelectionRequest {
+            keep_slower_than_ns: read("DPA_TRACE_KEEP_SLOWER_THAN", SelectionRequest::parse_limit)?,
+            freeze_slower_than_ns: read(
+                "DPA_TRACE_FREEZE_SLOWER_THAN",
+                SelectionRequest::parse_limit,
+            )?,
+            sample: read("DPA_TRACE_SAMPLE", SelectionRequest::parse_sample)?,
+            mute: read("DPA_TRACE_MUTE", patterns)?.unwrap_or_default(),
+            unmute: read("DPA_TRACE_UNMUTE", patterns)?.unwrap_or_default(),
+        };
         set(&mut config.lanes, read("DPA_TRACE_LANES", number)?);
         set(&mut config.cycle_hz, read("DPA_TRACE_CYCLE_HZ", number)?);
         // The shim acts on this one. Here a wrong value gets the same message as any other.
@@ -60,9 +72,15 @@ impl Environment {
     }
 }
 
-/// Adds to an error the variables that size the ring, since one of them is its likely cause.
+/// Adds to an error the variables that size the ring or name sites, since one of them is its likely cause.
 pub(crate) fn name_ring_variables(error: Error) -> Error {
-    let names = ["DPA_TRACE_RING_SIZE", "DPA_TRACE_LANES", "DPA_TRACE_CYCLE_HZ"];
+    let names = [
+        "DPA_TRACE_RING_SIZE",
+        "DPA_TRACE_LANES",
+        "DPA_TRACE_CYCLE_HZ",
+        "DPA_TRACE_MUTE",
+        "DPA_TRACE_UNMUTE",
+    ];
     let set =
         names.iter().filter_map(|name| Some(format!("{name} is {}", variable(name)?.display())));
     match error.kind() {
@@ -114,6 +132,15 @@ fn choose<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
 
 fn switch(text: &str) -> Result<bool, String> {
     choose(text, &[("1", true), ("true", true), ("0", false), ("false", false)])
+}
+
+fn patterns(text: &str) -> Result<Vec<String>, String> {
+    Ok(text
+        .split(',')
+        .map(str::trim)
+        .filter(|pattern| !pattern.is_empty())
+        .map(str::to_owned)
+        .collect())
 }
 
 fn number<T: std::str::FromStr>(text: &str) -> Result<T, String> {

@@ -2,8 +2,9 @@
 
 use std::io;
 
-use dpa_capture::device::Device;
+use dpa_capture::device::{Device, Layout};
 use dpa_capture::{Error, ErrorKind, Result};
+use dpa_wire::ring::{ATOMICS, CONTROL};
 
 /// Copies between the host and the device. The agent makes one call at a time.
 ///
@@ -25,13 +26,24 @@ pub trait DeviceMemory: Send + 'static {
 pub(crate) struct Ring {
     pub memory: Box<dyn DeviceMemory>,
     pub address: u64,
-    pub size: usize,
+    pub layout: Layout,
 }
 
 impl Ring {
+    /// Writes for a reader, who may change only what the lanes take as settings.
+    pub(crate) fn select(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
+        let (area, end) = (self.layout.area(), offset.saturating_add(bytes.len()));
+        let hosts_own = [CONTROL..ATOMICS, area.mutes()..area.stand_in(0)];
+        if !hosts_own.iter().any(|range| range.start <= offset && end <= range.end) {
+            let problem = "through an agent, only a ring's settings can be written";
+            return Err(Error::new(ErrorKind::Usage, problem));
+        }
+        self.write(offset, bytes)
+    }
+
     /// A reader chooses the range, and the application's other memory is none of its business.
     fn address_of(&self, offset: usize, length: usize) -> Result<u64> {
-        let within = offset.checked_add(length).is_some_and(|end| end <= self.size);
+        let within = offset.checked_add(length).is_some_and(|end| end <= self.size());
         if !within || !(offset | length).is_multiple_of(8) {
             let problem = format!("{length} bytes at {offset} are not whole words of the ring");
             return Err(Error::new(ErrorKind::Usage, problem));
@@ -55,7 +67,7 @@ fn failure(verb: &str, length: usize, address: u64, cause: io::Error) -> Error {
 
 impl Device for Ring {
     fn size(&self) -> usize {
-        self.size
+        self.layout.size()
     }
 
     fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {

@@ -73,7 +73,7 @@ impl Server {
         let final_snapshot = FinalSnapshot::new().map_err(cannot_leave)?;
         let (registration, listener) = Registration::listen(listing)?;
         Ok(Self {
-            ring_size: ring.size,
+            ring_size: ring.size(),
             ring: Some(ring),
             annotations,
             destination: Destination::new(save_path),
@@ -139,6 +139,9 @@ impl Server {
             (Some(Request::Read(ranges)), Some(ring)) => read(ring, &ranges, &mut bytes),
             (Some(Request::Control(word)), Some(ring)) => {
                 ring.write(dpa_wire::ring::CONTROL, &word.to_le_bytes())
+            }
+            (Some(Request::Select(offset, bytes)), Some(ring)) => {
+                ring.select(offset as usize, &bytes)
             }
             (Some(Request::Notes(mark, object)), _) => {
                 answer.notes = lock(&self.annotations).since(mark, object, MAX_NOTES);

@@ -10,8 +10,14 @@ mod digest;
 pub mod drain;
 mod error;
 pub mod image;
+pub mod pattern;
 mod private;
 pub mod text;
 
 pub use digest::Digest;
 pub use error::{Error, ErrorKind, Result, Topic};
+
+/// Lets serde leave out a key that an earlier release did not write.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,15 +1,16 @@
 //! `layout.h`: the ring's constants and structures.
 
-use dpa_wire::control::Control;
+use dpa_wire::control::{Control, HostLine};
 use dpa_wire::frame::{self, Encoding, compact, fast};
-use dpa_wire::ring::{self, Geometry, Writer};
+use dpa_wire::ring::{self, Geometry, Writer, claim};
+use dpa_wire::selection::{self, Histogram, Unit, UnitKey};
 use dpa_wire::site;
 use dpa_wire::structure::{Member, Structure};
 
 use super::c_text;
 
 /// Each structure's name in C, and its layout.
-const STRUCTURES: [(&str, Structure); 7] = [
+const STRUCTURES: [(&str, Structure); 13] = [
     ("header", ring::Header::LAYOUT),
     ("startup", ring::Startup::LAYOUT),
     ("atomics", ring::Atomics::LAYOUT),
@@ -17,6 +18,12 @@ const STRUCTURES: [(&str, Structure); 7] = [
     ("chunk", ring::ChunkHeader::LAYOUT),
     ("writer", Writer::LAYOUT),
     ("site", site::Header::LAYOUT),
+    ("host", HostLine::LAYOUT),
+    ("mutes", selection::Mutes::LAYOUT),
+    ("stand_in", selection::StandIn::LAYOUT),
+    ("unit", Unit::LAYOUT),
+    ("units", selection::Units::LAYOUT),
+    ("histogram", Histogram::LAYOUT),
 ];
 
 macro_rules! constants {
@@ -38,6 +45,30 @@ pub fn header() -> String {
         STOP = Control::STOP,
         EAGER = Control::EAGER,
         FREEZE = Control::FREEZE,
+        SAMPLE = Control::SAMPLE,
+        KEEP_SLOW = Control::KEEP_SLOW,
+        FREEZE_SLOW = Control::FREEZE_SLOW,
+        MUTE = Control::MUTE,
+        TIMING = Control::TIMING,
+        SELECTING = Control::SELECTING,
+        FREE = claim::FREE,
+        HELD = claim::HELD,
+        PARKED = claim::PARKED,
+        WANTED = claim::WANTED,
+        MASKED = Writer::MASKED.cast_unsigned(),
+        RECORDED = Writer::RECORDED,
+        SELECTED = Writer::SELECTED,
+        FAULTING = Writer::FAULTING,
+        TIMED = Unit::TIMED,
+        EXPECTED = Unit::EXPECTED,
+        SAMPLED = Unit::SAMPLED,
+        SKIPPED = Unit::SKIPPED,
+        LINEAR = Histogram::LINEAR,
+        OCTAVE = Histogram::OCTAVE,
+        MAX_CYCLES = Histogram::MAX_CYCLES,
+        STRIPE_BITS = Histogram::STRIPE_BITS,
+        KEY_LANE = UnitKey::LANE,
+        UNIT_SITE = site::UNIT,
         CONTEXT_DUE = Writer::CONTEXT_DUE,
         STOPPED = Writer::STOPPED,
         CLOSED = Writer::CLOSED,
@@ -87,12 +118,11 @@ pub fn header() -> String {
 struct dpa__ring {{
     struct dpa__header header;
     struct dpa__startup startup;
-    /* Only the host writes this line. */
-    uint64_t control, reserved[7];
+    struct dpa__host host;
     struct dpa__atomics atomics;
     uint64_t claims[];
 }};
-_Static_assert(offsetof(struct dpa__ring, control) == {} &&
+_Static_assert(offsetof(struct dpa__ring, host) == {} &&
                    offsetof(struct dpa__ring, claims) == {},
                \"no packing or padding\");",
         ring::CONTROL,
@@ -120,7 +150,8 @@ fn sizes(encoding: Encoding) -> String {
 
 fn structure(name: &str, layout: Structure) -> String {
     let member = |member: &Member| {
-        c_text::comment(member.description, "    ") + &format!("    {};\n", declaration(member))
+        c_text::comment(member.description, "    ")
+            + &format!("    {};\n", declaration(name, member))
     };
     let members: String = layout.members.iter().map(member).collect();
     format!(
@@ -130,11 +161,13 @@ fn structure(name: &str, layout: Structure) -> String {
     )
 }
 
-fn declaration(member: &Member) -> String {
+fn declaration(structure: &str, member: &Member) -> String {
     let name = member.name;
     let array = member.type_name.trim_matches(['[', ']']).split_once("; ");
     match (name, member.type_name, array) {
         // Rust holds these three device addresses as numbers, since the host reads them too.
+        (_, "Unit", _) => format!("struct dpa__unit {name}"),
+        ("ring", ..) if structure == "stand_in" => "uint64_t ring".to_owned(),
         ("ring" | "status", ..) => format!("struct dpa__{name} *{name}"),
         ("claim", ..) => "uint64_t *claim".to_owned(),
         (_, "Position", _) => format!("uint64_t {name}"),

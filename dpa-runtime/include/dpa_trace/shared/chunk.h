@@ -13,6 +13,12 @@ DPA__SHARED int dpa__change_chunk(struct dpa__writer *w, int stops);
 DPA__SHARED int dpa__change_chunk_slowly(struct dpa__writer *w);
 DPA__SHARED int dpa__write_due(struct dpa__writer *w);
 
+/* What a lane that selects must do at some points here and in publish.h. */
+DPA__SHARED __attribute__((cold)) void dpa__take_selection(struct dpa__writer *w, uint64_t old);
+DPA__SHARED void dpa__keep_units(struct dpa__writer *w);
+DPA__SHARED int dpa__end_units(struct dpa__writer *w);
+DPA__SHARED void dpa__expect_activation(struct dpa__writer *w);
+
 DPA__INLINE struct dpa__reading dpa__read_clocks(void) {
     struct dpa__reading reading;
     reading.cycles = dpa__cycles();
@@ -33,10 +39,6 @@ DPA__INLINE struct dpa__reading dpa__take_reading(void) {
         reading = dpa__read_clocks();
     }
     return reading;
-}
-
-DPA__INLINE int dpa__has_flag(const struct dpa__writer *w, uint64_t flags) {
-    return (w->control >> 32 & flags) != 0;
 }
 
 DPA__INLINE uintptr_t dpa__end(const struct dpa__writer *w) {
@@ -60,25 +62,42 @@ DPA__INLINE int dpa__needs_seal(const struct dpa__writer *w) {
            w->cursor <= dpa__end(w);
 }
 
-/* The value of `frozen` that freezes the ring, or 0 if the host does not ask for that. */
-DPA__INLINE uint64_t dpa__freeze_mark(uint64_t control) {
-    return control >> 32 & DPA__FREEZE ? (control >> 40) + 1 : 0;
+DPA__INLINE int dpa__has_room(const struct dpa__writer *w, size_t length) {
+    size_t context = w->due & DPA__CONTEXT_DUE ? DPA__CONTEXT_FRAME : 0;
+    return !(w->due & (DPA__STOPPED | DPA__CLOSED)) &&
+           w->cursor + length + DPA__ANCHOR_FRAME + context <= dpa__end(w);
+}
+
+DPA__INLINE uintptr_t dpa__usual_limit(const struct dpa__writer *w) {
+    return dpa__end(w) - DPA__SMALL_FRAME + 1;
+}
+
+DPA__INLINE void dpa__expire_anchor(struct dpa__writer *w) {
+    w->anchored = dpa__cycles() - ((uint64_t)DPA__RECENT << 16);
+}
+
+/* The value of `frozen` that freezes the ring, or 0 if none of these flags asks for that. */
+DPA__INLINE uint64_t dpa__freeze_mark(uint64_t control, uint64_t causes) {
+    return control >> 32 & causes ? (uint16_t)(control >> 40) + 1u : 0;
 }
 
 DPA__INLINE void dpa__freeze_if_asked(struct dpa__ring *ring) {
-    uint64_t mark = dpa__freeze_mark(dpa__load(&ring->control));
+    uint64_t mark = dpa__freeze_mark(dpa__load(&ring->host.control), DPA__FREEZE);
     if (mark) dpa__swap(&ring->atomics.frozen, mark);
 }
 
 void DPA__DEFINE(dpa__take_control)(struct dpa__writer *w, uint64_t control) {
+    uint64_t old = w->control;
     w->control = control;
+    if ((int64_t)(old | control) < 0) dpa__take_selection(w, old);
+    uint8_t recorded = DPA__RECORDED | (dpa__selects(w) ? DPA__SELECTED : 0);
     for (unsigned bit = 0; bit < sizeof w->classes; bit++)
-        ((volatile int8_t *)w->classes)[bit] = control >> bit & 1 ? 1 : -1;
+        ((volatile uint8_t *)w->classes)[bit] = control >> bit & 1 ? recorded : DPA__MASKED;
     dpa__set_pending(w, DPA__CONTEXT_DUE);
 }
 
 DPA__INLINE int dpa__pick_up_control(struct dpa__writer *w) {
-    uint64_t control = dpa__load(&w->ring->control);
+    uint64_t control = dpa__load(&w->ring->host.control);
     if (control == w->control) return 0;
     dpa__take_control(w, control);
     return 1;
@@ -88,7 +107,7 @@ int DPA__DEFINE(dpa__must_stop)(const struct dpa__writer *w) {
     int crashing = w->due & DPA__CRASHING;
     if (dpa__has_flag(w, DPA__STOP) && dpa__sequence(w) + (crashing ? 1 : 2) >= w->ring->header.chunks)
         return 1;
-    uint64_t mark = crashing ? 0 : dpa__freeze_mark(w->control);
+    uint64_t mark = crashing ? 0 : dpa__freeze_mark(w->control, DPA__FREEZE | DPA__FREEZE_SLOW);
     return mark && mark == dpa__load(&w->ring->atomics.frozen);
 }
 
@@ -159,6 +178,7 @@ int DPA__DEFINE(dpa__change_chunk_slowly)(struct dpa__writer *w) {
     const struct dpa__chunk *header = (const struct dpa__chunk *)w->chunk;
     if (header && header->check == dpa__header_check((const dpa__header_word *)w->chunk))
         w->status->origin = (header->sequence << DPA__USED_BITS) - w->chunk;
+    if (dpa__selects(w)) dpa__keep_units(w);
     dpa__pick_up_control(w);
     return dpa__change_chunk(w, header && dpa__must_stop(w));
 }
@@ -187,7 +207,8 @@ DPA__INLINE int dpa__make_room(struct dpa__writer *w, size_t length) {
     }
     if (w->cursor + length + DPA__ANCHOR_FRAME <= dpa__end(w)) return dpa__write_due(w);
     dpa__invalidate();
-    if (DPA__LIKELY(w->chunk && dpa__follows_host(w) && !dpa__has_flag(w, DPA__STOP | DPA__FREEZE) &&
+    if (DPA__LIKELY(w->chunk && dpa__follows_host(w) &&
+                    !dpa__has_flag(w, DPA__STOP | DPA__FREEZE | DPA__TIMING) &&
                     dpa__sequence(w) == ((const struct dpa__chunk *)w->chunk)->sequence))
         return dpa__change_chunk(w, 0);
     return dpa__change_chunk_slowly(w);

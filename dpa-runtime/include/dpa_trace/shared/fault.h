@@ -29,8 +29,10 @@ DPA__INLINE size_t dpa__make_way_for_crash(struct dpa__writer *w) {
 
 void DPA__DEFINE(dpa__panic)(dpa_lane *lane, const void *site, const char *message, const char *file,
                              uint32_t line) {
-    struct dpa__writer *w = lane->writer;
+    struct dpa__writer *own = lane->writer;
     dpa__swap(&dpa__has_panicked, 1);
+    dpa__borrow_for_fault(lane);
+    struct dpa__writer *w = lane->writer;
     if (!w->ring) return;
     struct dpa__backtrace backtrace;
     backtrace.count = 0;
@@ -58,6 +60,7 @@ void DPA__DEFINE(dpa__panic)(dpa_lane *lane, const void *site, const char *messa
                        (uint64_t)(uintptr_t)&text, (uint64_t)(uintptr_t)&path, (uint64_t)line,
                        dpa__encode_frames(&frames, bytes, &backtrace, room));
     dpa__fault(w);
+    dpa__give_back(lane, own);
 }
 
 void DPA__DEFINE(dpa__trap)(struct dpa__writer *w, const void *site, uint64_t cause, uint64_t address,

@@ -29,16 +29,20 @@ void DPA__DEFINE(dpa__seal)(struct dpa__writer *w) {
 
 void DPA__DEFINE(dpa__flush)(struct dpa__writer *w) {
     if (!w->ring) return;
+    if (dpa__selects(w)) dpa__keep_units(w);
     dpa__invalidate();
     if (!dpa__follows_host(w)) dpa__follow_control(w);
-    if (w->status->position == dpa__position(w) && w->status->events == dpa__events(w)) return;
-    dpa__seal(w);
-    dpa__publish_position(w, dpa__position(w));
+    if (w->status->position != dpa__position(w) || w->status->events != dpa__events(w)) {
+        dpa__seal(w);
+        dpa__publish_position(w, dpa__position(w));
+    }
+    if (dpa__has_flag(w, DPA__MUTE)) dpa__expire_anchor(w);
 }
 
 void DPA__DEFINE(dpa__fault)(struct dpa__writer *w) {
     if (!w->ring) return;
-    dpa__touch(w);
+    if (dpa__selects(w)) dpa__keep_units(w);
+    w->due &= (uint8_t)~(DPA__UNTOUCHED | DPA__FAULTING);
     w->status->faults++;
     dpa__invalidate();
     dpa__follow_control(w);
@@ -47,28 +51,22 @@ void DPA__DEFINE(dpa__fault)(struct dpa__writer *w) {
     dpa__publish_position(w, dpa__position(w));
 }
 
-DPA__INLINE void dpa__free_lane(struct dpa__writer *w, uint64_t *claim) {
-    void **current = dpa__current();
-    if (current && *current == w) *current = NULL;
-    dpa__swap(claim, 0);
-}
-
 void DPA__DEFINE(dpa__hand_over)(struct dpa__writer *w) {
     uint64_t *claim = w->status->claim, position = dpa__position(w);
     w->due |= DPA__SILENT | DPA__UNTOUCHED;
-    w->limit = 0;
-    w->ended = w->begun;
-    w->misses = w->calls = w->skipped_calls = 0;
+    dpa__reset_for_next_holder(w);
     dpa__publish_position(w, position);
-    dpa__free_lane(w, claim);
+    dpa__free_lane(w, claim, DPA__FREE);
 }
 
 void DPA__DEFINE(dpa__release_slowly)(struct dpa__writer *w, int has_exited) {
+    if (dpa__selects(w)) dpa__end_units(w);
     dpa__seal(w);
     int keeps_kernel = !has_exited && w->due & DPA__SILENT;
     if (!has_exited && (w->begun != w->ended || (w->kernel && !keeps_kernel)))
         dpa__set_pending(w, DPA__CONTEXT_DUE);
     if (!keeps_kernel) w->kernel = 0;
+    if (dpa__has_flag(w, DPA__TIMING)) dpa__expect_activation(w);
     dpa__hand_over(w);
 }
 
@@ -76,7 +74,7 @@ _Static_assert(DPA__UNTOUCHED == 0x80, "the sign of `due` tests for it");
 
 void DPA__DEFINE(dpa__release)(struct dpa__writer *w) {
     if (DPA__LIKELY((int8_t)w->due < 0))
-        dpa__free_lane(w, w->status->claim);
+        dpa__free_lane(w, w->status->claim, DPA__FREE);
     else
         dpa__release_slowly(w, 0);
 }

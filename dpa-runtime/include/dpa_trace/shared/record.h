@@ -3,24 +3,17 @@
 #define DPA_TRACE_SHARED_RECORD_H
 
 #include "../record.h"
-#include "publish.h"
+#include "selection.h"
 
 #define DPA__DROPS_BETWEEN_FLUSHES 1024u
 
-DPA__SHARED uint64_t dpa__lose_event(struct dpa__writer *w, uint64_t request, int has_room);
 DPA__SHARED uint64_t dpa__apply_effect(struct dpa__writer *w, uint64_t request, uint64_t token);
-
-DPA__INLINE int dpa__effect_of(uint64_t request) { return request >> 3 & 7; }
-
-DPA__INLINE void dpa__set_limit(struct dpa__writer *w) {
-    w->limit = w->open_limit = dpa__end(w) - DPA__SMALL_FRAME + 1;
-}
 
 /* Does what follows an event, and returns `token`. */
 uint64_t DPA__DEFINE(dpa__apply_effect)(struct dpa__writer *w, uint64_t request, uint64_t token) {
     int effect = dpa__effect_of(request), is_eager = dpa__has_flag(w, DPA__EAGER);
     int has_stopped = w->due & DPA__STOPPED;
-    if (!is_eager && !(w->due & (DPA__STOPPED | DPA__CONTEXT_DUE))) dpa__set_limit(w);
+    dpa__set_limit(w);
     if (effect == DPA__EFFECT_EXIT) {
         dpa__release_slowly(w, 1);
     } else if (effect == DPA__EFFECT_PAUSE) {
@@ -37,7 +30,7 @@ uint64_t DPA__DEFINE(dpa__apply_effect)(struct dpa__writer *w, uint64_t request,
 uint64_t DPA__DEFINE(dpa__lose_event)(struct dpa__writer *w, uint64_t request, int has_room) {
     struct dpa__frames frames;
     if (has_room) {
-        uint32_t id = (uint32_t)(dpa__site_offset(request) >> DPA__SITE_ID_SHIFT);
+        uint32_t id = dpa__site_id(request);
         dpa__open_frames(&frames, w);
         dpa__add_values(&frames, DPA__DROPPED_TAG, &id, 1);
         dpa__commit(&frames, w);
@@ -52,11 +45,24 @@ uint64_t DPA__DEFINE(dpa__lose_event)(struct dpa__writer *w, uint64_t request, i
     return dpa__apply_effect(w, request, dpa__nest(&frames, w, dpa__effect_of(request)));
 }
 
-/* The event takes the time of the anchor that has just been written. */
-DPA__INLINE void dpa__begin_event(struct dpa__frames *frames, struct dpa__writer *w, uint64_t request) {
-    dpa__set_head(frames, dpa__table() + dpa__site_offset(request), w->anchored);
+/* Makes room for an event whose fields take this many bytes, or if it `is_small` for any small one. */
+DPA__INLINE struct dpa__admission dpa__find_room(struct dpa__writer *w, uint64_t request, size_t fields,
+                                                 int is_small) {
+    if (DPA__UNLIKELY(!dpa__is_plain(w))) return dpa__admit(w, request, fields);
+    int is_oversized = !is_small && fields > dpa__capacity(w);
+    size_t length = is_oversized || is_small ? 0 : dpa__event_length(fields);
+    int has_room = dpa__make_room(w, length > DPA__SMALL_FRAME ? length : DPA__SMALL_FRAME);
+    if (DPA__UNLIKELY(!has_room || is_oversized))
+        return (struct dpa__admission){dpa__lose_event(w, request, has_room), 0};
+    /* The event takes the time of the anchor that has just been written. */
+    return (struct dpa__admission){w->anchored, 1};
+}
+
+DPA__INLINE void dpa__begin_event(struct dpa__frames *frames, struct dpa__writer *w, uint64_t request,
+                                  uint64_t cycles) {
+    dpa__set_head(frames, dpa__table() + dpa__site_offset(request), cycles);
     dpa__open_frames(frames, w);
-    dpa__add_head(frames, w->anchored);
+    dpa__add_head(frames, cycles);
 }
 
 DPA__INLINE uint64_t dpa__end_event(struct dpa__frames *frames, struct dpa__writer *w,
@@ -65,27 +71,24 @@ DPA__INLINE uint64_t dpa__end_event(struct dpa__frames *frames, struct dpa__writ
     dpa__commit(frames, w);
     int effect = dpa__effect_of(request);
     uint64_t token = effect ? dpa__nest(frames, w, effect) : 0;
-    if (DPA__UNLIKELY(dpa__is_sealed(effect) || dpa__has_flag(w, DPA__EAGER)))
+    if (DPA__UNLIKELY(dpa__is_sealed(effect) || dpa__has_flag(w, DPA__EAGER | DPA__SELECTING)))
         return dpa__apply_effect(w, request, token);
-    dpa__set_limit(w);
+    w->limit = w->open_limit = dpa__usual_limit(w);
     return token;
 }
 
 uint64_t DPA__DEFINE(dpa__record_slowly)(struct dpa__writer *w, uint64_t request, const char *forms,
                                          ...) {
-    if (!w->ring) return 0;
     va_list values;
     size_t fields = 0;
     va_start(values, forms);
     for (const char *at = forms; *at; at++) fields = dpa__reserve(fields, *at, va_arg(values, uint64_t));
     va_end(values);
 
-    int is_oversized = fields > dpa__capacity(w);
-    size_t length = is_oversized ? 0 : dpa__event_length(fields);
-    int has_room = dpa__make_room(w, length > DPA__SMALL_FRAME ? length : DPA__SMALL_FRAME);
-    if (!has_room || is_oversized) return dpa__lose_event(w, request, has_room);
+    struct dpa__admission admission = dpa__find_room(w, request, fields, 0);
+    if (!admission.is_admitted) return admission.value;
     struct dpa__frames frames;
-    dpa__begin_event(&frames, w, request);
+    dpa__begin_event(&frames, w, request, admission.value);
     va_start(values, forms);
     for (const char *at = forms; *at; at++) dpa__put(&frames, *at, va_arg(values, uint64_t));
     va_end(values);
@@ -98,6 +101,7 @@ uint64_t DPA__DEFINE(dpa__record_slowly)(struct dpa__writer *w, uint64_t request
     DPA__EACH(DPA__EVALUATE, __VA_ARGS__)                   \
     dpa_lane dpa__own = {w}, *dpa__handle = &dpa__own;      \
     uint64_t dpa__token __attribute__((unused));            \
+    int dpa__is_left_out __attribute__((unused));           \
     DPA__WRITE_EVALUATED(site, effect, clock, __VA_ARGS__)(void) 0
 
 void DPA__DEFINE(dpa__enter)(struct dpa__writer *w, const void *site, uint64_t rank, uint64_t threads,
@@ -107,18 +111,19 @@ void DPA__DEFINE(dpa__enter)(struct dpa__writer *w, const void *site, uint64_t r
 }
 
 void DPA__DEFINE(dpa__exit)(struct dpa__writer *w, const void *site, uint64_t how) {
+    if (dpa__takes_back(w, DPA__EFFECT_EXIT, how)) return;
     DPA__WRITE_VALUES(w, site, DPA__EFFECT_EXIT, dpa__cycles(), (DPA__BYTE, "", how));
 }
 
 #else
 
 uint64_t DPA__DEFINE(dpa__record_words)(struct dpa__writer *w, uint64_t first, uint64_t request, ...) {
-    if (DPA__UNLIKELY(!w->ring)) return 0;
-    if (DPA__UNLIKELY(!dpa__make_room(w, DPA__SMALL_FRAME))) return dpa__lose_event(w, request, 0);
+    struct dpa__admission admission = dpa__find_room(w, request, 0, 1);
+    if (DPA__UNLIKELY(!admission.is_admitted)) return admission.value;
     struct dpa__frames frames;
     size_t count = request & 7;
     va_list words;
-    dpa__begin_event(&frames, w, request);
+    dpa__begin_event(&frames, w, request, admission.value);
     volatile uint64_t *out = (volatile uint64_t *)(void *)frames.start + 1;
     va_start(words, request);
     out[0] = first;

@@ -3,7 +3,7 @@
 #ifndef DPA_TRACE_SHARED_RING_H
 #define DPA_TRACE_SHARED_RING_H
 
-#include "publish.h"
+#include "selection.h"
 
 #define DPA__PROBES 32u
 
@@ -75,13 +75,11 @@ DPA__INLINE size_t dpa__preferred_lane(uint32_t thread, size_t lanes, size_t lan
     return DPA__LIKELY(lane < lanes) ? lane : lane - lanes;
 }
 
-DPA__INLINE struct dpa__writer *dpa__make_current(struct dpa__writer *w) {
-    void **current = dpa__current();
-    if (current) *current = w;
-    return w;
-}
-
-DPA__INLINE void dpa__begin(struct dpa__writer *w, uint32_t thread) {
+DPA__INLINE void dpa__begin(struct dpa__writer *w, uint32_t thread, int is_shared) {
+    if (dpa__selects(w) && (is_shared || w->thread != thread)) {
+        dpa__stop_expecting(w);
+        dpa__units(w)->streak = 0;
+    }
     if (w->thread != thread || w->kernel) {
         w->thread = thread;
         w->kernel = 0;
@@ -90,8 +88,28 @@ DPA__INLINE void dpa__begin(struct dpa__writer *w, uint32_t thread) {
     dpa__follow_control(w);
 }
 
-DPA__SHARED __attribute__((cold)) struct dpa__writer *dpa__claim_slowly(uint64_t address,
-                                                                        uint32_t thread);
+DPA__INLINE struct dpa__writer *dpa__try_lane(struct dpa__ring *ring, size_t lane, uint32_t thread,
+                                              int is_preferred) {
+    uint64_t before = dpa__swap(&ring->claims[lane], DPA__HELD);
+    if (before == DPA__HELD) return NULL;
+    /* The last holder may have run on another execution unit. */
+    dpa__invalidate();
+    struct dpa__writer *w = dpa__writers(ring) + lane;
+    if (before != DPA__FREE && w->thread != thread) {
+        dpa__swap(&ring->claims[lane], is_preferred ? DPA__WANTED : before);
+        return NULL;
+    }
+    if (!w->ring) {
+        w->ring = ring;
+        w->due = DPA__CLOSED;
+        w->status = dpa__statuses(ring) + lane;
+        w->status->claim = &ring->claims[lane];
+        w->status->slots = (uintptr_t)(dpa__writers(ring) + ring->header.lanes) +
+                           (uint64_t)ring->header.chunks * ring->header.chunk_size * lane;
+    }
+    dpa__begin(w, thread, !is_preferred || before == DPA__WANTED);
+    return w;
+}
 
 struct dpa__writer *DPA__DEFINE(dpa__claim_slowly)(uint64_t address, uint32_t thread) {
     struct dpa__ring *ring = dpa__attach(address, 0);
@@ -99,45 +117,37 @@ struct dpa__writer *DPA__DEFINE(dpa__claim_slowly)(uint64_t address, uint32_t th
     uint32_t lanes = ring->header.lanes;
     size_t lane = dpa__preferred_lane(thread, lanes, dpa__lane_bits(lanes));
     for (uint32_t probe = 0; probe < lanes && probe < DPA__PROBES; probe++) {
-        if (dpa__swap(&ring->claims[lane], 1)) {
-            lane = lane + 1 == lanes ? 0 : lane + 1;
-            continue;
-        }
-        /* The last holder may have run on another execution unit. */
-        dpa__invalidate();
-        struct dpa__writer *w = dpa__writers(ring) + lane;
-        if (!w->ring) {
-            w->ring = ring;
-            w->due = DPA__CLOSED;
-            w->status = dpa__statuses(ring) + lane;
-            w->status->claim = &ring->claims[lane];
-            w->status->slots = (uintptr_t)(dpa__writers(ring) + lanes) +
-                               (uint64_t)ring->header.chunks * ring->header.chunk_size * lane;
-        }
-        dpa__begin(w, thread);
-        return dpa__make_current(w);
+        struct dpa__writer *w = dpa__try_lane(ring, lane, thread, !probe);
+        if (w) return dpa__make_current(w);
+        lane = lane + 1 == lanes ? 0 : lane + 1;
     }
     dpa__increment(&ring->atomics.failed_claims);
     return dpa__lane_of(NULL).writer;
 }
 
 DPA__INLINE struct dpa__writer *dpa__claim_quickly(struct dpa__ring *ring, size_t lane, uint32_t thread) {
-    uint64_t before = dpa__swap(&ring->claims[lane], 1);
-    if (DPA__LIKELY(!before)) {
+    uint64_t before = dpa__swap(&ring->claims[lane], DPA__HELD);
+    if (DPA__LIKELY((int64_t)before <= 0)) {
         /* The last holder may have run on another execution unit. */
         dpa__invalidate();
         /* This is 0 if the host has formatted the ring again, and the caller saw a stale line. */
         struct dpa__writer *first = (struct dpa__writer *)ring->startup.writers;
-        if (DPA__LIKELY(first && first[lane].control == dpa__load(&ring->control) &&
+        if (DPA__LIKELY(first && first[lane].control == dpa__load(&ring->host.control) &&
                         first[lane].thread == thread))
             return dpa__make_current(first + lane);
     }
-    if (before != 1) dpa__swap(&ring->claims[lane], before);
+    if (before != DPA__HELD) dpa__swap(&ring->claims[lane], before);
     return dpa__claim_slowly((uintptr_t)ring, thread);
 }
 
-/* Claims a lane of a ring that has been checked, for a thread of any number. */
-DPA__INLINE struct dpa__writer *dpa__claim_attached(struct dpa__ring *ring, uint32_t thread) {
+struct dpa__writer *DPA__DEFINE(dpa__claim_directly)(struct dpa__ring *ring, uint32_t thread) {
+    /* RV64 holds a 32-bit argument with its sign extended, so this takes no instruction. */
+    return dpa__claim_quickly(ring, (size_t)(int32_t)thread, thread);
+}
+
+struct dpa__writer *DPA__DEFINE(dpa__claim_folded)(struct dpa__ring *ring, uint32_t thread,
+                                                   int is_sampled) {
+    if (is_sampled) dpa__note_sampled(ring, dpa__stand_in(ring, thread), thread);
     uint64_t ready = dpa__load(&ring->startup.ready);
     size_t lanes = (uint16_t)(ready >> 8 * DPA__LANES_IN_READY);
     if (DPA__UNLIKELY(!lanes)) return dpa__claim_slowly((uintptr_t)ring, thread);
@@ -145,23 +155,9 @@ DPA__INLINE struct dpa__writer *dpa__claim_attached(struct dpa__ring *ring, uint
     return dpa__claim_quickly(ring, lane, thread);
 }
 
-DPA__SHARED struct dpa__writer *dpa__claim_folded(struct dpa__ring *ring, uint32_t thread);
-
-struct dpa__writer *DPA__DEFINE(dpa__claim_folded)(struct dpa__ring *ring, uint32_t thread) {
-    return dpa__claim_attached(ring, thread);
-}
-
-struct dpa__writer *DPA__DEFINE(dpa__claim)(uint64_t address, uint32_t thread) {
-    struct dpa__ring *ring = (struct dpa__ring *)(uintptr_t)address;
-    /* RV64 holds a 32-bit argument with its sign extended, so this takes no instruction. */
-    size_t lane = (size_t)(int32_t)thread;
-    /* A misaligned address fails this one comparison too, and causes no misaligned load. */
-    const struct dpa__ring *aligned = (const struct dpa__ring *)(uintptr_t)(address & -(uint64_t)DPA__LINE);
-    if (DPA__UNLIKELY(dpa__load(&aligned->startup.attached) != address))
-        return dpa__claim_slowly(address, thread);
-    size_t lanes = *(const volatile uint16_t *)((uintptr_t)&ring->startup.ready + DPA__LANES_IN_READY);
-    if (DPA__UNLIKELY(lane >= lanes)) return dpa__claim_folded(ring, thread);
-    return dpa__claim_quickly(ring, lane, thread);
+struct dpa__writer *DPA__DEFINE(dpa__claim_first)(uint64_t address, uint32_t thread) {
+    struct dpa__ring *ring = dpa__attach(address, 0);
+    return ring ? dpa__claim_or_skip(ring, thread) : dpa__lane_of(NULL).writer;
 }
 
 #endif

@@ -30,7 +30,7 @@ pub enum Name {
 
 /// What the lane must do around an event, whether or not the event's class is masked.
 ///
-/// The slow path carries out those up to [`Self::Exit`] itself, and is told them in three bits.
+/// The slow path carries out those up to [`Self::Resume`] itself, and is told them in three bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Effect {

@@ -20,6 +20,8 @@ pub(super) const MARKS: u16 = 7;
 pub(super) const OBJECTS: u16 = 8;
 pub(super) const SEGMENT: u16 = 9;
 pub(super) const RESUME: u16 = 10;
+pub(super) const SELECTION: u16 = 11;
+pub(super) const UNITS: u16 = 12;
 
 /// What a header's last four bytes must hold: the CRC-32 of the others.
 fn seal(header: &impl Pod) -> u32 {

@@ -44,7 +44,9 @@ pub(super) struct Budget {
     room: u64,
     keep: u64,
     /// Whether a source has been written, and its end has not.
-    pub needs_end_block: bool,
+    needs_end_block: bool,
+    /// Whether the one block of units that may go past `room` has been written.
+    has_last_units: bool,
     /// The blocks that a new segment repeats, by type.
     repeated: BTreeMap<u16, Vec<Vec<u8>>>,
     /// Each lane's latest chunk so far, and whether this segment has its start.
@@ -62,6 +64,7 @@ impl Budget {
             room,
             keep: 0,
             needs_end_block: false,
+            has_last_units: false,
             repeated: BTreeMap::new(),
             chunks: Vec::new(),
         }
@@ -113,6 +116,16 @@ impl Budget {
         self.written + (BLOCK_HEADER + payload) as u64 <= self.room
     }
 
+    /// Whether this block may use the room that a capture keeps for its end. That is enough for the
+    /// totals of the units too, without which the capture would not say what was left out.
+    pub(super) fn takes_kept_room(&mut self, kind: u16, payload: usize) -> bool {
+        let is_last_units = kind == block::UNITS && !self.fits(payload);
+        self.needs_end_block
+            && !self.evicts()
+            && (kind == block::END
+                || is_last_units && !std::mem::replace(&mut self.has_last_units, true))
+    }
+
     /// The most payload of a block that is sure to fit a new segment.
     pub(super) fn small_block(&self) -> usize {
         if self.evicts() { (self.room / 8) as usize } else { usize::MAX }
@@ -129,6 +142,10 @@ impl Budget {
         let (blocks, whole) = (self.repeated.entry(kind).or_default(), parts.concat());
         if kind != block::OBJECTS {
             blocks.clear();
+            // A long list of muted sites must not fill each segment.
+            if kind == block::SELECTION && whole.len() as u64 > self.room / 8 {
+                return;
+            }
         } else if (blocks.iter().map(Vec::len).sum::<usize>() + whole.len()) as u64 > self.room / 4
         {
             return;

@@ -12,6 +12,7 @@ mod records;
 pub mod resume;
 mod scan;
 mod segments;
+mod units;
 mod writer;
 
 pub use self::block::BlockRef;
@@ -22,5 +23,6 @@ pub use self::piece::{Hole, Piece};
 pub use self::reader::{Capture, Recording};
 pub use self::records::{Counts, EndReason, LaneCounts, Origin, Source};
 pub use self::segments::{Segmented, Segments};
+pub use self::units::{LeftOut, SlowUnit, UnitCounts, UnitHistogram, UnitSite};
 pub use self::writer::Record;
 pub use self::writer::Writer;

@@ -13,8 +13,8 @@ use super::parts::Parts;
 use super::records::{End, Segment};
 use super::resume::LaneStart;
 use super::scan::Found;
-use super::{Counts, EndReason, Source};
-use crate::device::{ClockPair, HostMark, HostObject, Settings};
+use super::{Counts, EndReason, Source, UnitCounts};
+use crate::device::{ClockPair, HostMark, HostObject, Selection, Settings};
 use crate::{Error, ErrorKind, Result, Topic};
 
 /// All that a capture holds of one source.
@@ -25,6 +25,12 @@ pub struct Recording {
     pub source: Option<Source>,
     /// The settings that the host saw, in order.
     pub settings: Vec<Settings>,
+    /// The selections that the host saw, in order. It is empty if the device never left anything out.
+    #[doc(hidden)]
+    pub selections: Vec<Selection>,
+    /// The last counts of the units of work.
+    #[doc(hidden)]
+    pub units: UnitCounts,
     /// The last counts.
     pub counts: Counts,
     /// `None` if the capture lacks its end.
@@ -198,7 +204,7 @@ impl Capture {
 
     /// Gives `None` for a payload that does not parse.
     fn take_record(&mut self, header: &BlockHeader, at: BlockRef, payload: &[u8]) -> Option<()> {
-        if !(block::SOURCE..=block::RESUME).contains(&header.kind) {
+        if !(block::SOURCE..=block::UNITS).contains(&header.kind) {
             // A later version's.
             return Some(());
         }
@@ -209,6 +215,8 @@ impl Capture {
                 recording.resumes.insert(header.lane, (at, serde_json::from_slice(payload).ok()?));
             }
             block::SETTINGS => recording.settings.push(serde_json::from_slice(payload).ok()?),
+            block::SELECTION => recording.selections.push(serde_json::from_slice(payload).ok()?),
+            block::UNITS => recording.units = serde_json::from_slice(payload).ok()?,
             block::COUNTS => recording.counts = postcard::from_bytes(payload).ok()?,
             block::CLOCK => {
                 let pair = postcard::from_bytes(payload).ok()?;

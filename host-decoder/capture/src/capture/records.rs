@@ -118,7 +118,7 @@ impl Source {
 pub struct Counts {
     /// Activations that found no free lane, and so recorded nothing.
     pub failed_claims: u64,
-    /// Whether a fault has frozen the ring.
+    /// Whether a fault or a slow unit of work has frozen the ring.
     pub frozen: bool,
     /// Panics and traps that found no free lane, and so are in no lane's `faults`.
     pub laneless_faults: u64,

@@ -52,18 +52,17 @@ pub struct ReaderState {
     /// The classes that the lane has always recorded, and those that it has ever recorded.
     pub masks: Option<(u32, u32)>,
     /// The sum that the next seal checks.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub sum: u64,
     /// Counts the spans that were seen to begin.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub begun: u32,
     /// What to add to the count of events in a chunk's header, which a stray store has set back.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub count_offset: u64,
-}
-
-fn is_zero<T: Default + PartialEq>(number: &T) -> bool {
-    *number == T::default()
+    /// Whether the lane has ever had sites muted.
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub has_muted: bool,
 }
 
 /// How a lane's cycles map to time.
@@ -118,7 +117,7 @@ pub struct BeginState {
     /// Its time, in nanoseconds.
     pub time: u64,
     /// For a span, the number by which its end names it.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
     pub number: u32,
 }
 

@@ -7,8 +7,8 @@ use super::block::{self, BlockHeader, FileHeader};
 use super::budget::Budget;
 use super::records::End;
 use super::resume::LaneStart;
-use super::{Counts, EndReason, Limit, Piece, Segmented, Source};
-use crate::device::{ClockPair, HostMark, HostObject, Settings, random_id};
+use super::{Counts, EndReason, Limit, Piece, Segmented, Source, UnitCounts};
+use crate::device::{ClockPair, HostMark, HostObject, Selection, Settings, random_id};
 use crate::{Error, Result};
 
 /// A chunks block is closed at about this size: damage then costs little, and a decoder can hold
@@ -22,6 +22,10 @@ pub enum Record<'a> {
     Source(&'a Source),
     /// The settings that the host saw.
     Settings(Settings),
+    /// The selection that the host saw.
+    Selection(&'a Selection),
+    /// The device's counts of its units of work.
+    Units(&'a UnitCounts),
     /// The device's counts.
     Counts(&'a Counts),
     /// A pair of clocks.
@@ -45,6 +49,8 @@ impl Record<'_> {
         Ok(match self {
             Self::Source(source) => (block::SOURCE, json(source)?),
             Self::Settings(settings) => (block::SETTINGS, json(&settings)?),
+            Self::Selection(selection) => (block::SELECTION, json(selection)?),
+            Self::Units(units) => (block::UNITS, json(units)?),
             Self::Counts(counts) => (block::COUNTS, compact(counts)?),
             Self::Clock(pair) => (block::CLOCK, compact(&pair)?),
             Self::Marks(marks) => (block::MARKS, compact(marks)?),
@@ -175,7 +181,17 @@ impl Writer {
             if let Some(halves) = record.halves().filter(|_| payload.len() > budget.small_block()) {
                 return halves.into_iter().try_for_each(|half| self.record(source, half));
             }
-            room_is_kept = kind == block::END && budget.needs_end_block && !budget.evicts();
+            if let Record::Units(units) = record
+                && !units.histograms.is_empty()
+                && (payload.len() > budget.small_block()
+                    || !budget.evicts() && !budget.fits(payload.len()))
+            {
+                return self.record(
+                    source,
+                    Record::Units(&UnitCounts { histograms: Vec::new(), ..*units }),
+                );
+            }
+            room_is_kept = budget.takes_kept_room(kind, payload.len());
         }
         if !room_is_kept && !self.fits(payload.len()) {
             self.make_room()?;

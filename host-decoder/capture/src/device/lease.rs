@@ -11,27 +11,29 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Boot, Classes, Device, Listing, Policy, Settings};
-use crate::{Error, Result};
+use super::{Boot, Classes, Device, Listing, Policy, Selection, SelectionOverride, Settings};
+use crate::{Error, ErrorKind, Result};
 
 /// The parts of the settings that somebody asks for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each is as in `Settings`")]
 pub struct SettingsOverride {
     pub classes: Option<Classes>,
     pub policy: Option<Policy>,
     pub eager: Option<bool>,
     pub freeze_on_fault: Option<bool>,
+    #[serde(default)]
+    pub selection: SelectionOverride,
 }
 
 impl SettingsOverride {
     /// Whether it asks for nothing.
-    pub fn is_empty(self) -> bool {
-        self == Self::default()
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
     }
 
     /// The settings with these parts changed.
-    pub fn apply(self, settings: Settings) -> Settings {
+    pub fn apply(&self, settings: Settings) -> Settings {
         Settings {
             classes: self.classes.unwrap_or(settings.classes),
             policy: self.policy.unwrap_or(settings.policy),
@@ -40,12 +42,13 @@ impl SettingsOverride {
         }
     }
 
-    fn yielding_to(self, other: Self) -> Self {
+    fn yielding_to(&self, other: &Self) -> Self {
         Self {
             classes: self.classes.filter(|_| other.classes.is_none()),
             policy: self.policy.filter(|_| other.policy.is_none()),
             eager: self.eager.filter(|_| other.eager.is_none()),
             freeze_on_fault: self.freeze_on_fault.filter(|_| other.freeze_on_fault.is_none()),
+            selection: self.selection.yielding_to(&other.selection),
         }
     }
 }
@@ -54,6 +57,8 @@ impl SettingsOverride {
 struct Note {
     boot: Option<u64>,
     own: Settings,
+    #[serde(default)]
+    own_selection: Selection,
     /// Each reader's process id and override. The stored key is shared with other versions of dpa-trace.
     #[serde(rename = "wishes")]
     overrides: Vec<(u32, SettingsOverride)>,
@@ -65,6 +70,7 @@ pub struct Lease {
     listing: Option<Listing>,
     overrides: SettingsOverride,
     before: Settings,
+    selection_before: Selection,
 }
 
 impl Lease {
@@ -74,11 +80,13 @@ impl Lease {
         listing: Option<&Listing>,
         overrides: SettingsOverride,
     ) -> Result<Self> {
-        let before = Settings::read(device)?;
+        let (before, selection_before) = (Settings::read(device)?, Selection::of_device(device)?);
         if !overrides.is_empty() {
-            update(device, listing, |note| note.overrides.push((std::process::id(), overrides)))?;
+            update(device, listing, |note| {
+                note.overrides.push((std::process::id(), overrides.clone()))
+            })?;
         }
-        Ok(Self { listing: listing.cloned(), overrides, before })
+        Ok(Self { listing: listing.cloned(), overrides, before, selection_before })
     }
 
     /// Takes the change back.
@@ -94,6 +102,11 @@ impl Lease {
                 if note.own == self.overrides.apply(self.before) {
                     note.own = self.before;
                 }
+                if note.own_selection
+                    == self.overrides.selection.apply(self.selection_before.clone())
+                {
+                    note.own_selection = self.selection_before;
+                }
             }),
         }
     }
@@ -108,10 +121,11 @@ impl Lease {
     pub fn grant(
         device: &mut dyn Device,
         listing: Option<&Listing>,
-        overrides: SettingsOverride,
+        overrides: &SettingsOverride,
     ) -> Result<()> {
         update(device, listing, |note| {
             note.own = overrides.apply(note.own);
+            note.own_selection = overrides.selection.apply(note.own_selection.clone());
             note.overrides.iter_mut().for_each(|(_, other)| *other = other.yielding_to(overrides));
         })
     }
@@ -144,17 +158,29 @@ fn update(
         file.lock().map(|()| file)
     };
     let file = listing.map(|_| open()).transpose().map_err(failed)?;
-    let (boot, now) = (Boot::read(device)?.map(|boot| boot.id), Settings::read(device)?);
+    let (described, now) = (Boot::read(device)?, Settings::read(device)?);
+    let boot = described.as_ref().map(|boot| boot.id);
     let noted = file
         .as_ref()
         .and_then(|file| serde_json::from_reader::<_, Note>(io::BufReader::new(file)).ok());
     let mut note = noted.filter(|note| note.boot == boot).unwrap_or(Note {
         boot,
         own: now,
+        own_selection: Selection::of_device(device)?,
         overrides: Vec::new(),
     });
     note.overrides.retain(|&(process, _)| is_alive(process));
     edit(&mut note);
+    let overrides = || note.overrides.iter().map(|(_, overrides)| overrides);
+    let wanted = overrides().fold(note.own, |settings, overrides| overrides.apply(settings));
+    let selection = overrides().fold(note.own_selection.clone(), |selection, overrides| {
+        overrides.selection.apply(selection)
+    });
+    match &described {
+        Some(boot) => selection.check(boot.ring_version, boot.layout)?,
+        None if selection.is_off() => {}
+        None => return Err(Error::new(ErrorKind::Device, "the device has no ring yet")),
+    }
 
     // Noted before the device changes, and emptied after, so that a kill loses no own settings.
     let write = |json: &[u8]| {
@@ -164,9 +190,11 @@ fn update(
         written.map_err(failed)
     };
     write(&serde_json::to_vec(&note).unwrap_or_default())?;
-    let wanted =
-        note.overrides.iter().fold(note.own, |settings, (_, overrides)| overrides.apply(settings));
-    if wanted != now {
+    // The selection first, since it may keep a class on.
+    if let Some(boot) = described {
+        selection.write(device, boot.ring_version, boot.layout)?;
+    }
+    if wanted != Settings::read(device)? {
         wanted.write(device)?;
     }
     if note.overrides.is_empty() { write(&[]) } else { Ok(()) }

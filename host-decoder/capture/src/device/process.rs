@@ -13,7 +13,7 @@ use rustix::io::FdFlags;
 use rustix::process::{Signal, getpid, getppid, set_parent_process_death_signal};
 
 use super::shared::{SharedMemory, monotonic_ns};
-use super::{Ending, Layout, NewRing, Settings, StubListener, forward_device, qemu};
+use super::{Ending, Layout, NewRing, Selection, Settings, StubListener, forward_device, qemu};
 use crate::{Digest, Error, ErrorKind, Result};
 
 /// How long threads get to end by themselves, after a fault or a request to stop.
@@ -58,6 +58,8 @@ pub struct Launch {
     pub ring_version: u32,
     /// The first settings.
     pub settings: Settings,
+    /// The first selection.
+    pub selection: Selection,
     /// The kernel's argument.
     pub arg: Option<u64>,
     /// Under QEMU, makes each instruction take one cycle and one nanosecond.
@@ -75,6 +77,7 @@ impl Launch {
             elf_sha256: None,
             ring_version: dpa_wire::ring::VERSION,
             settings: Settings::default(),
+            selection: Selection::default(),
             arg: None,
             count_instructions: false,
         }
@@ -101,6 +104,7 @@ impl Launch {
             image_hash: self.image_hash,
             elf_sha256: self.elf_sha256,
             settings: self.settings,
+            selection: self.selection.clone(),
             ..NewRing::new(self.layout, timer_hz, 0)
         };
         ring.write(&mut memory)?;

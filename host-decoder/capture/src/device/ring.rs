@@ -3,16 +3,20 @@
 use std::mem::offset_of;
 use std::ops::RangeInclusive;
 
-use dpa_wire::control::Control;
+use dpa_wire::control::{Control, HostLine};
 use dpa_wire::ring::{CONTROL, Geometry, Header, MAGIC, STARTUP, Startup, VERSION};
+use dpa_wire::selection::Area;
 use serde::{Deserialize, Serialize};
 
-use super::{Device, Settings, random_id, read_one};
+use super::{Device, Selection, Settings, random_id, read_one};
 use crate::{Digest, Error, ErrorKind, Result, Topic};
 
 pub(crate) const BOOT_ID: usize = offset_of!(Header, boot_id);
 /// Within these, no conversion of time overflows 128 bits.
 const RATES: RangeInclusive<u64> = 1_000..=1_000_000_000_000;
+
+/// One histogram for each of three sites, and one for all others.
+const MIN_HISTOGRAMS: u64 = 4;
 
 /// The shape of a ring.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,12 +28,16 @@ pub struct Layout {
     pub chunks: u32,
     /// Bytes in each chunk.
     pub chunk_size: u32,
+    /// Histograms for the durations of units of work. A ring with none cannot sample, mute or time.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "crate::is_default")]
+    pub histograms: u32,
 }
 
 impl Layout {
-    /// The size of the whole ring: its chunks, its header and about 200 bytes a lane.
+    /// The size of the whole ring: its chunks, and all that lies before and after them.
     pub fn size(self) -> usize {
-        self.geometry().size()
+        self.area().ring_size()
     }
 }
 
@@ -50,12 +58,15 @@ impl Layout {
                     "each lane needs 512 bytes: give --ring-size {least} or more"
                 )));
         }
-        let layout = Self { lanes, chunks, chunk_size };
+        // The histograms take a sixteenth of what the chunks do.
+        let histograms = (bytes >> 16).clamp(MIN_HISTOGRAMS, Area::MAX_HISTOGRAMS.into()) as u32;
+        let layout = Self { lanes, chunks, chunk_size, histograms };
         layout.geometry().check().map_err(|limit| usage(limit.to_owned()))?;
         Ok(layout)
     }
 
-    /// The largest ring of `lanes` whose whole size is at most `bytes`.
+    /// The largest ring of `lanes` whose whole size is at most `bytes`. It has no selection area if
+    /// that would take more than a third of the room for chunks.
     pub fn within(lanes: u32, bytes: u64) -> Result<Self> {
         let usage = |message: String| Error::new(ErrorKind::Usage, message);
         let least =
@@ -67,7 +78,15 @@ impl Layout {
                 "{lanes} lanes need {needed} aligned bytes, but the ring has {bytes}"
             )));
         }
-        Self::share(lanes, bytes - least.slots(0) as u64)
+        let room = bytes - least.slots(0) as u64;
+        let plain = Self::share(lanes, room)?;
+        let area = (plain.size() - plain.geometry().size()) as u64;
+        let rest = (3 * area <= room).then(|| Self::share(lanes, room - area).ok()).flatten();
+        Ok(rest.unwrap_or(Self { histograms: 0, ..plain }))
+    }
+
+    pub fn area(self) -> Area {
+        Area { geometry: self.geometry(), histograms: self.histograms }
     }
 
     pub fn geometry(self) -> Geometry {
@@ -78,12 +97,19 @@ impl Layout {
 #[doc(hidden)]
 impl From<Geometry> for Layout {
     fn from(Geometry { lanes, chunks, chunk_size }: Geometry) -> Self {
-        Self { lanes, chunks, chunk_size }
+        Self { lanes, chunks, chunk_size, histograms: 0 }
+    }
+}
+
+#[doc(hidden)]
+impl From<Area> for Layout {
+    fn from(Area { geometry, histograms }: Area) -> Self {
+        Self { histograms, ..geometry.into() }
     }
 }
 
 /// What a loader writes into a ring before the device starts.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct NewRing {
     /// The version of the ring's layout. An image accepts only its own.
@@ -100,6 +126,8 @@ pub struct NewRing {
     pub elf_sha256: Option<Digest>,
     /// The first settings.
     pub settings: Settings,
+    /// The first selection.
+    pub selection: Selection,
 }
 
 impl NewRing {
@@ -114,16 +142,19 @@ impl NewRing {
             image_hash: None,
             elf_sha256: None,
             settings,
+            selection: Selection::default(),
         }
     }
 
     /// Formats memory of any content, under a new boot id. No thread may be using it.
     pub fn write(&self, device: &mut dyn Device) -> Result<()> {
-        let geometry = self.layout.geometry();
-        check_fit(geometry, device).map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
+        let histograms = if self.version == 1 { 0 } else { self.layout.histograms };
+        let layout = Layout { histograms, ..self.layout };
+        let (area, geometry) = (layout.area(), layout.geometry());
+        check_fit(area, device).map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
         check_rates(self.timer_hz, self.cycle_hz, true)
             .map_err(|problem| Error::new(ErrorKind::Usage, problem))?;
-        let mut header = Header::new(geometry, self.timer_hz, self.cycle_hz);
+        let mut header = Header::new(area, self.timer_hz, self.cycle_hz);
         header.version = self.version;
         header.image_hash = self.image_hash.map_or([0; 32], |hash| hash.0);
         header.elf_sha256 = self.elf_sha256.map_or([0; 32], |hash| hash.0);
@@ -132,15 +163,22 @@ impl NewRing {
         device.write(BOOT_ID, &[0; 8])?;
         device.write(0, bytemuck::bytes_of(&header))?;
         device.write(STARTUP, &vec![0; geometry.slots(0) - STARTUP])?;
-        device.write(CONTROL, bytemuck::bytes_of(&Control::FIRST))?;
+        if histograms > 0 {
+            device.write(area.mutes(), &vec![0; area.ring_size() - area.mutes()])?;
+        }
+        let line = HostLine::new(area, self.timer_hz);
+        // Version 1 has only the control word there.
+        let length = if self.version == 1 { size_of::<Control>() } else { size_of::<HostLine>() };
+        device.write(CONTROL, &bytemuck::bytes_of(&line)[..length])?;
         self.settings.write(device)?;
+        self.selection.write(device, self.version, layout)?;
         device.write(BOOT_ID, &random_id()?.to_le_bytes())
     }
 }
 
-fn check_fit(geometry: Geometry, device: &(impl Device + ?Sized)) -> Result<(), String> {
-    geometry.check()?;
-    match (geometry.size(), device.size()) {
+fn check_fit(area: Area, device: &(impl Device + ?Sized)) -> Result<(), String> {
+    area.check()?;
+    match (area.ring_size(), device.size()) {
         (ring, memory) if ring > memory => {
             Err(format!("a ring of {ring} bytes does not fit in {memory}"))
         }
@@ -204,7 +242,7 @@ impl Boot {
                 self.ring_version
             ));
         }
-        self.layout.geometry().check()?;
+        self.layout.area().check()?;
         check_rates(self.timer_hz, self.cycle_hz, self.site_table.is_none())
     }
 }
@@ -216,6 +254,12 @@ impl Boot {
     pub fn since_start_ns(&self, timer: u64) -> i128 {
         let ticks = i128::from(timer.wrapping_sub(self.timer_origin).cast_signed());
         ticks * 1_000_000_000 / i128::from(self.timer_hz)
+    }
+
+    /// The nanoseconds that so many cycles take.
+    pub fn cycles_in_ns(&self, cycles: u64) -> u64 {
+        let nanoseconds = u128::from(cycles) * 1_000_000_000 / u128::from(self.cycle_hz.max(1));
+        nanoseconds.try_into().unwrap_or(u64::MAX)
     }
 
     /// Reads a ring's header. There is none while the ring is unformatted or being formatted.
@@ -232,7 +276,7 @@ impl Boot {
         let boot = Self {
             ring_version: header.version,
             id,
-            layout: header.geometry().into(),
+            layout: header.area().into(),
             timer_hz: header.timer_hz,
             cycle_hz: measured.unwrap_or(header.cycle_hz),
             timer_origin: startup.map_or(0, |startup| startup.timer),
@@ -244,12 +288,10 @@ impl Boot {
                 checksum: startup.table_checksum,
             }),
         };
-        boot.check().and_then(|()| check_fit(boot.layout.geometry(), device)).map_err(
-            |problem| {
-                Error::new(ErrorKind::Device, format!("cannot read the device's ring: {problem}"))
-                    .about(boot.topic())
-            },
-        )?;
+        boot.check().and_then(|()| check_fit(boot.layout.area(), device)).map_err(|problem| {
+            Error::new(ErrorKind::Device, format!("cannot read the device's ring: {problem}"))
+                .about(boot.topic())
+        })?;
         Ok(Some(boot))
     }
 }
@@ -273,9 +315,21 @@ mod tests {
     use super::Layout;
 
     #[test]
+    fn a_block_holds_its_ring_and_has_histograms_unless_it_is_tiny() {
+        for lanes in [1, 5, 256] {
+            for bytes in (18..30).map(|bit| (1 << bit) + 1000) {
+                let layout = Layout::within(lanes, bytes).unwrap();
+                assert!(layout.size() as u64 <= bytes, "{layout:?}");
+                assert_eq!(layout.histograms > 0, lanes < 256 || bytes > 1 << 19, "{layout:?}");
+            }
+        }
+    }
+
+    #[test]
     fn a_ring_is_shared_in_the_largest_chunks_that_leave_a_lane_several() {
         let check = |lanes, bytes, chunks, chunk_size| {
-            assert_eq!(Layout::share(lanes, bytes).unwrap(), Layout { lanes, chunks, chunk_size });
+            let geometry = Layout::share(lanes, bytes).unwrap().geometry();
+            assert_eq!(geometry, super::Geometry { lanes, chunks, chunk_size });
         };
         check(16, 64 << 20, 1024, 4096);
         check(16, 64 << 10, 8, 512);

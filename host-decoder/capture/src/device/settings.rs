@@ -127,9 +127,17 @@ impl Settings {
         let flags = flag(self.policy == Policy::Stop, Control::STOP)
             | flag(self.eager, Control::EAGER)
             | flag(self.freeze_on_fault, Control::FREEZE);
-        let control = Control::new(self.classes.0, flags).replacing(read_one(device, CONTROL)?);
+        let old: Control = read_one(device, CONTROL)?;
+        let control = control_word(self.classes.0, flags | old.flags() & Control::SELECTING, old);
         device.write(CONTROL, bytemuck::bytes_of(&control))
     }
+}
+
+/// The word that follows `old`. A lane times an activation by its entry and its exit, so timing
+/// switches their class on.
+pub(super) fn control_word(mask: u32, flags: u8, old: Control) -> Control {
+    let needed = if flags & Control::TIMING == 0 { 0 } else { Class::KERNEL.bit() };
+    Control::new(mask | needed, flags).replacing(old)
 }
 
 #[doc(hidden)]

@@ -36,7 +36,7 @@ impl Snapshot {
         let gone = || Error::new(ErrorKind::Device, "the device's memory no longer holds its ring");
         let boot = Boot::read(device)?.ok_or_else(gone)?;
         let geometry = boot.layout.geometry();
-        let mut snapshot = Self::new(vec![0; geometry.size()], ending);
+        let mut snapshot = Self::new(vec![0; boot.layout.size()], ending);
         device.read(0, &mut snapshot.ring[..CLAIMS])?;
         // A busy lane would overwrite all of its chunks during the copy. If this write fails, those
         // that it did overwrite are still found below.

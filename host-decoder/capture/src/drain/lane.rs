@@ -1,6 +1,7 @@
 //! Decides what to copy from one lane, and what of the copy can be trusted. It does no I/O.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use dpa_wire::ring::{CHUNK_HEADER, ChunkHeader, Geometry, Position};
 use dpa_wire::v1;
@@ -63,8 +64,8 @@ pub(super) struct Progress {
     written: Position,
     /// Its event count then.
     pub events: u64,
-    /// What the last such check found.
-    last_check: Option<Written>,
+    /// What the last such check found, and since when the checks have found it.
+    last_check: Option<(Written, Instant)>,
     /// Chunks that the capture lacks.
     pub missed: u64,
 }
@@ -94,10 +95,16 @@ impl Progress {
 
     /// Lets the next copy go past the published position, if the lane stands still. Only in
     /// coherent memory does the cursor say which of those bytes are of this lap.
-    pub(super) fn check_writer(&mut self, now: Option<Written>, ended: bool) {
-        let stands_still = std::mem::replace(&mut self.last_check, now) == now || ended;
-        if let Some(written) = now.filter(|_| stands_still) {
-            (self.written, self.events) = (written.position, written.events);
+    ///
+    /// The check took place within `time`.
+    pub(super) fn check_writer(&mut self, now: Option<Written>, time: Range<Instant>, ended: bool) {
+        let since = self.last_check.filter(|(last, _)| Some(*last) == now).map(|(_, since)| since);
+        self.last_check = now.map(|now| (now, since.unwrap_or(time.end)));
+        let still_for =
+            if ended { Some(Duration::MAX) } else { since.map(|since| time.start - since) };
+        if let Some((now, still_for)) = now.zip(still_for) {
+            let place = now.safe_after(still_for);
+            (self.written, self.events) = (place.position, place.events);
         }
     }
 

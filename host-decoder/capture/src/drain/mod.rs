@@ -4,6 +4,8 @@ mod batch;
 mod lane;
 mod ring;
 mod session;
+mod units;
 mod unpublished;
 
 pub use self::session::Session;
+pub use self::units::read_units;

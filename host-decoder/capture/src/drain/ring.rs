@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::time::Instant;
 
 use dpa_wire::control::Control;
-use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Status};
+use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Status, claim};
 
 use super::batch::Batch;
 use super::lane::Progress;
@@ -138,9 +139,11 @@ impl RingReader {
         ended: bool,
     ) -> Result<()> {
         if device.is_coherent() {
-            for (lane, written) in self.lanes.iter_mut().zip(unpublished::read(device, &self.boot)?)
-            {
-                lane.check_writer(written, ended);
+            let before = Instant::now();
+            let written = unpublished::read(device, &self.boot)?;
+            let time = before..Instant::now();
+            for (lane, written) in self.lanes.iter_mut().zip(written) {
+                lane.check_writer(written, time.clone(), ended);
             }
         }
         Ok(())
@@ -153,17 +156,17 @@ impl RingReader {
         let atomics: Atomics = read_one(device, ATOMICS)?;
         let control: Control = read_one(device, CONTROL)?;
         let statuses = read_all::<Status>(device, self.geometry.status(0), self.geometry.lanes)?;
-        let lanes = claims.iter().zip(statuses).zip(&self.lanes).map(|((&claim, status), lane)| {
+        let lanes = claims.iter().zip(statuses).zip(&self.lanes).map(|((&word, status), lane)| {
             LaneCounts {
                 emitted: status.events.max(lane.events),
                 dropped: status.dropped,
                 faults: status.faults,
-                held: claim != 0,
+                held: claim::is_held(word),
             }
         });
         Ok(Counts {
             failed_claims: atomics.failed_claims,
-            frozen: control.freeze_mark() == Some(atomics.frozen),
+            frozen: control.any_freeze_mark() == Some(atomics.frozen),
             laneless_faults: atomics.laneless_faults,
             lanes: lanes.collect(),
         })

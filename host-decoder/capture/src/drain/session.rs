@@ -3,10 +3,16 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
+use dpa_wire::control::Control;
+use dpa_wire::ring::CONTROL;
+
+use super::read_units;
 use super::ring::{Pass, RingReader};
-use crate::capture::{Counts, EndReason, Origin, Record, Source, Writer};
+use crate::capture::{Counts, EndReason, Origin, Record, Source, UnitCounts, Writer};
 use crate::device::link::MAX_NOTES;
-use crate::device::{Boot, ClockPair, Device, Notes, ReadCost, Settings, unix_ns};
+use crate::device::{
+    Boot, ClockPair, Device, Notes, ReadCost, Selection, Settings, read_one, unix_ns,
+};
 use crate::{Error, ErrorKind, Result};
 
 /// The pause after a pass that found nothing doubles from the first of these to the second.
@@ -36,13 +42,18 @@ pub struct Session {
     missed_chunks: u64,
     passed_chunks: u64,
     counts: Counts,
+    units: UnitCounts,
+    last_source: Option<Source>,
 }
 
 struct Current {
     number: u16,
     source: Source,
     reader: RingReader,
+    /// The control word, when the next two were read.
+    control: Option<Control>,
     settings: Option<Settings>,
+    selection: Selection,
     clock_pair: Option<ClockPair>,
 }
 
@@ -59,6 +70,8 @@ impl Session {
             missed_chunks: 0,
             passed_chunks: 0,
             counts: Counts::default(),
+            units: UnitCounts::default(),
+            last_source: None,
         }
     }
 
@@ -163,6 +176,16 @@ impl Session {
         &self.counts
     }
 
+    /// The last counts of units that were written.
+    pub fn units(&self) -> &UnitCounts {
+        &self.units
+    }
+
+    /// The source that those counts are of.
+    pub fn source(&self) -> Option<&Source> {
+        self.last_source.as_ref()
+    }
+
     /// Waits for a thread to attach, which completes the ring's header, unless this is the `last`
     /// chance.
     fn begin_source(&mut self, device: &mut (impl Device + ?Sized), last: bool) -> Result<()> {
@@ -181,8 +204,11 @@ impl Session {
         let mut source = Source::new(boot, self.origin.clone());
         (self.accept)(&mut source)?;
         self.out.record(number, Record::Source(&source))?;
-        self.counts = Counts::default();
-        self.current = Some(Current { number, source, reader, settings: None, clock_pair: None });
+        (self.counts, self.units) = Default::default();
+        self.last_source = Some(source.clone());
+        let (control, settings, selection, clock_pair) = (None, None, Selection::default(), None);
+        self.current =
+            Some(Current { number, source, reader, control, settings, selection, clock_pair });
         self.note_settings(device)?;
         self.note_clocks(device)
     }
@@ -222,12 +248,17 @@ impl Session {
     fn checkpoint(&mut self, device: &mut (impl Device + ?Sized), ended: bool) -> Result<()> {
         let Some(current) = &self.current else { return Ok(()) };
         let (number, counts) = (current.number, current.reader.counts(device)?);
+        let (units, _) = read_units(device, current.source.boot.layout)?;
         for _ in 0..current.reader.passes_for_all() {
             match self.pass(device, ended)? {
                 Pass::Busy | Pass::Behind => {}
                 Pass::Idle => break,
                 Pass::Restarted => return Ok(()),
             }
+        }
+        if units != self.units {
+            self.out.record(number, Record::Units(&units))?;
+            self.units = units;
         }
         if counts != self.counts {
             self.out.record(number, Record::Counts(&counts))?;
@@ -238,10 +269,22 @@ impl Session {
 
     fn note_settings(&mut self, device: &mut (impl Device + ?Sized)) -> Result<()> {
         let Some(current) = &mut self.current else { return Ok(()) };
-        let settings = Settings::read(device)?;
-        if current.settings != Some(settings) && current.source.boot.is_current(device)? {
-            current.settings = Some(settings);
+        let (control, boot) = (read_one::<Control>(device, CONTROL)?, &current.source.boot);
+        if current.control == Some(control) {
+            return Ok(());
+        }
+        let (settings, selection) =
+            (Settings::from(control), Selection::read(device, boot.layout)?);
+        if !boot.is_current(device)? {
+            return Ok(());
+        }
+        current.control = Some(control);
+        if current.settings.replace(settings) != Some(settings) {
             self.out.record(current.number, Record::Settings(settings))?;
+        }
+        if current.selection != selection {
+            self.out.record(current.number, Record::Selection(&selection))?;
+            current.selection = selection;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use dpa_wire::selection::statement_subject;
 use dpa_wire::site::{ALIGN, MAX_TABLE};
 use dpa_wire::vocabulary::Kind;
 
@@ -50,8 +51,11 @@ impl Derived {
     fn add(&mut self, generic: &Site, address: Option<u64>) -> &mut Site {
         let id = FIRST + self.sites.len() as u32;
         self.ids.insert((generic.id, address), id);
+        let distance = address.map(|address| address.wrapping_sub(self.table_address));
+        let is_statement = generic.known_kind == Some(Kind::Log);
         self.sites.push_mut(Site {
             id,
+            subject: if is_statement { distance.map(statement_subject) } else { distance },
             place: id,
             is_generic: false,
             fields: Vec::new(),

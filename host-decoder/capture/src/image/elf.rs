@@ -239,6 +239,16 @@ impl Image {
             .with_help("build the kernel with dpa-runtime, dpa_trace.h or the flags of dpa-trace-doca, and without `off` or DPA_TRACE_OFF; to run it untraced, use `run --no-capture`"))
     }
 
+    /// The site that begins a unit of work.
+    pub fn site_of_unit(&self, unit: crate::capture::UnitSite) -> Option<&Site> {
+        let site = self.site_in_table(unit.id)?;
+        Some(if site.is_generic {
+            self.specialize(site, Subject::Function(unit.function.into()))
+        } else {
+            site
+        })
+    }
+
     /// The address of a symbol in the file.
     pub fn symbol(&self, name: &str) -> Option<u64> {
         Some(Elf::parse(&*self.bytes).ok()?.symbol_by_name(name)?.address())

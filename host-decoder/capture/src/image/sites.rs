@@ -112,6 +112,9 @@ pub struct Site {
     /// Whether each frame says which function or defmt statement it stands for.
     #[doc(hidden)]
     pub is_generic: bool,
+    /// For a function or a defmt statement, the number by which the host mutes it.
+    #[doc(hidden)]
+    pub subject: Option<u64>,
     /// How many fields it has, if each is a varint that any four bytes fit.
     #[doc(hidden)]
     pub varints: Option<u8>,
@@ -277,6 +280,7 @@ fn parse_site(offset: usize, bytes: &[u8]) -> Result<(Header, FrameVersion, Site
         is_generic: Subject::of(&fields).is_some(),
         // From version 2 on, a span's end has one more varint than it has fields.
         varints: varints(&fields).filter(|_| Kind::parse(kind) != Some(Kind::SpanEnd)),
+        subject: None,
         lacks_own_fields: false,
         is_plain: fields.iter().all(Field::is_plain),
         fields,

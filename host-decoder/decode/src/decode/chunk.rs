@@ -60,6 +60,8 @@ pub(super) struct ChunkReader {
     control: Option<u64>,
     /// The classes that the lane has always recorded, and those that it has ever.
     pub masks: Option<(u32, u32)>,
+    /// Whether it has ever had sites muted.
+    pub has_muted: bool,
 }
 
 /// The place in a piece up to which all has been checked, and the state that outlasts the chunk.
@@ -92,6 +94,7 @@ impl ChunkReader {
             sum,
             begun: self.begun,
             count_offset: self.count_offset,
+            has_muted: self.has_muted,
         }
     }
 
@@ -111,6 +114,7 @@ impl ChunkReader {
             depth: saved.depth,
             control: saved.control,
             masks: saved.masks,
+            has_muted: saved.has_muted,
         }
     }
 
@@ -307,8 +311,9 @@ impl ChunkReader {
         self.function.take_if(|(generic, _)| *generic != kernel || !records_entries);
         self.kernel = (kernel != NO_KERNEL).then_some(self.function.map_or(kernel, |(_, own)| own));
         self.masks = Some(widen(self.masks, control.mask(), control.mask()));
+        self.has_muted |= control.flags() & Control::MUTE != 0;
         if self.control.replace(control.0).is_some_and(|before| before != control.0) {
-            self.push(Body::Change(control.into()), 0, out);
+            self.push(Body::Change(control), 0, out);
         }
     }
 
@@ -335,5 +340,5 @@ pub(super) fn widen(masks: Option<(u32, u32)>, always: u32, ever: u32) -> (u32, 
 /// Without this, events missing between two consecutive chunks were in the end of the first, which
 /// was overwritten after the host had read its start.
 fn can_stop(control: Control) -> bool {
-    control.flags() & (Control::STOP | Control::FREEZE) != 0
+    control.flags() & (Control::STOP | Control::FREEZE | Control::FREEZE_SLOW) != 0
 }

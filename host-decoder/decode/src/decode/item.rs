@@ -84,6 +84,9 @@ pub struct Change {
     pub place: Place,
     /// The new settings.
     pub settings: Settings,
+    /// The flags of the control word, which say which parts of the selection are on.
+    #[doc(hidden)]
+    pub flags: u8,
 }
 
 /// Something that the kernel recorded.
@@ -147,7 +150,9 @@ impl<'a> Item<'a> {
                     until_ns: place.time_ns.saturating_add(length),
                 })
             }
-            &Body::Change(settings) => Self::Change(Change { place, settings }),
+            &Body::Change(control) => {
+                Self::Change(Change { place, settings: control.into(), flags: control.flags() })
+            }
         })
     }
 

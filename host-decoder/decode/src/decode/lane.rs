@@ -124,6 +124,10 @@ impl LaneDecoder {
         self.state.reader.masks
     }
 
+    pub(super) fn has_muted(&self) -> bool {
+        self.state.reader.has_muted
+    }
+
     /// The time of the last record that was read, in or out of the window.
     pub(super) fn last_time(&self) -> Option<u64> {
         self.state.last_time

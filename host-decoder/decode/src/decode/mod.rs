@@ -29,7 +29,6 @@ mod window;
 
 pub use self::cursor::Cursor;
 pub use self::filter::Filter;
-pub use self::filter::matches;
 pub use self::item::{Change, Event, Gap, Item, Location, Mark, Place};
 pub use self::lane::Checkpoint;
 pub use self::marks::MAX_OPEN as MAX_OPEN_MARKS;
@@ -41,3 +40,4 @@ pub use self::table::{LaneId, PerLane, PerSite};
 pub use self::totals::LaneTotals;
 pub use self::trace::Trace;
 pub use self::value::{FieldValue, Value};
+pub use dpa_capture::pattern::matches;

@@ -83,10 +83,10 @@ impl Nesting {
             // Anything open may have ended in the gap, and another of its kind begun.
             Body::Gap { .. } => *self = Self::default(),
             // Their ends may now be masked. A span's end never is.
-            Body::Change(settings) => {
+            Body::Change(control) => {
                 let class = |open: &Open| image.site(open.site)?.known_class;
                 let masked = |open: &mut Open| {
-                    class(open).is_some_and(|class| !settings.classes.contains(class))
+                    class(open).is_some_and(|class| control.mask() & class.bit() == 0)
                 };
                 for slot in [&mut self.kernel, &mut self.poll, &mut self.wait] {
                     slot.take_if(masked);

@@ -1,8 +1,7 @@
 //! One entry of a lane's timeline, as the stages of decoding fill it in.
 
+use dpa_wire::control::Control;
 use dpa_wire::vocabulary::Kind;
-
-use dpa_capture::device::Settings;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Record {
@@ -22,7 +21,7 @@ pub struct Record {
 pub(super) enum Body {
     Event(EventBody),
     Gap { lost: u64, cause: Cause, until: u64 },
-    Change(Settings),
+    Change(Control),
 }
 
 #[derive(Clone, Copy, Debug)]

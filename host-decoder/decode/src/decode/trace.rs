@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use dpa_capture::Result;
-use dpa_capture::capture::{Capture, EndReason, Recording};
-use dpa_capture::device::{Classes, HostMark};
+use dpa_capture::capture::{Capture, EndReason, LeftOut, Recording};
+use dpa_capture::device::{Classes, HostMark, Muted};
 use dpa_capture::image::Finder;
 
 use super::alignment::{self, TimeAxis};
@@ -279,6 +279,20 @@ impl Trace {
             .or_else(by_host)
             .unwrap_or((u32::MAX, u32::MAX));
         (Classes(always), Classes(ever))
+    }
+
+    /// How many units of work the devices left out on purpose. That is no loss.
+    pub fn left_out(&self) -> LeftOut {
+        self.sources.list.iter().map(|traced| self.recording(traced).units.left_out).sum()
+    }
+
+    /// The sites that a source had muted at any time, as far as the trace has been read. Gives `None`
+    /// if some were muted only before the capture began, so that any site may have been.
+    pub fn muted(&self, source: usize) -> Option<Muted> {
+        let selections = self.recording(&self.sources.list[source]).selections.iter();
+        let known = selections.fold(Muted::default(), |all, selection| all.with(&selection.muted));
+        let mut lanes = self.merge.lanes.iter().filter(|lane| lane.source() == source);
+        (!known.is_empty() || !lanes.any(LaneDecoder::has_muted)).then_some(known)
     }
 
     /// Whether a lane has items after the time that it was [narrowed](Self::narrow) to.

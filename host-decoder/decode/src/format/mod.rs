@@ -2,6 +2,7 @@
 
 pub mod json;
 mod jsonl;
+pub mod selection;
 mod text;
 pub mod text_value;
 

@@ -329,7 +329,10 @@ impl Format for Text {
             Item::Gap(gap) => self.gap(out, gap)?,
             Item::Mark(mark) => self.mark(out, mark)?,
             Item::Change(change) => {
-                self.styled(out, DIM, format_args!("{:9}now recording {}", "", change.settings))?
+                let selection =
+                    super::selection::flags(change.flags).map(|name| format!(", {name}"));
+                let (settings, selection) = (change.settings, String::from_iter(selection));
+                self.styled(out, DIM, format_args!("{:9}now recording {settings}{selection}", ""))?
             }
         }
         out.write_char('\n')

@@ -6,7 +6,7 @@ mod split;
 pub use self::redact::{RedactOptions, redact};
 pub use self::split::{Parts, SplitBy, split};
 use dpa_capture::Result;
-use dpa_capture::capture::{Record, Recording, Source, Writer};
+use dpa_capture::capture::{Record, Recording, Source, UnitCounts, Writer};
 
 /// Few enough for one block, whatever their names.
 const NOTES_IN_BLOCK: usize = 1024;
@@ -15,7 +15,13 @@ const NOTES_IN_BLOCK: usize = 1024;
 fn begin(out: &mut Writer, number: u16, source: &Source, recording: &Recording) -> Result<()> {
     out.record(number, Record::Source(source))?;
     let pairs = recording.clock_pairs.into_iter().flat_map(<[_; 2]>::from).map(Record::Clock);
-    let mut records = recording.settings.iter().copied().map(Record::Settings).chain(pairs);
+    let selections = recording.selections.iter().map(Record::Selection);
+    let settings = recording.settings.iter().copied().map(Record::Settings);
+    // A part says that the whole has left units out, but the durations of all units are not its own.
+    let mut units = recording.units.clone();
+    units.histograms.retain(|_| source.part.is_none());
+    let units = (units != UnitCounts::default()).then_some(Record::Units(&units));
+    let mut records = settings.chain(selections).chain(units).chain(pairs);
     records.try_for_each(|record| out.record(number, record))
 }
 

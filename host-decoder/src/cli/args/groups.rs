@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use clap::{ArgAction, Args, ValueEnum};
 use dpa_trace::decode::Filter;
-use dpa_trace::device::{Classes, Policy, SettingsOverride};
-use dpa_trace::image::{Finder, Store};
+use dpa_trace::device::{Classes, Policy, SelectionRequest, SettingsOverride};
+use dpa_trace::image::{Finder, Image, Store};
 use dpa_trace::{Error, ErrorKind, Result};
 
 use super::values::{integer, lanes, time};
@@ -105,6 +105,21 @@ pub struct SettingsArgs {
     /// Stop all lanes soon after a fault, so that the events before the fault are not overwritten
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     freeze_on_fault: Option<bool>,
+    /// Keep the events of a unit of work only if it takes this long or has a fault, and time all units on the device; or off. A unit is an activation, or a span that the kernel marks as one
+    #[arg(long, value_name = "TIME", value_parser = SelectionRequest::parse_limit)]
+    keep_slower_than: Option<u64>,
+    /// Record one unit of work in N, and count the others; or off
+    #[arg(long, value_name = "N", value_parser = SelectionRequest::parse_sample)]
+    sample: Option<u64>,
+    /// Stop all lanes soon after the first unit of work that takes this long, so that the events before it are not overwritten; or off
+    #[arg(long, value_name = "TIME", value_parser = SelectionRequest::parse_limit)]
+    freeze_slower_than: Option<u64>,
+    /// Switch off the sites that have this name, in which * stands for any text, or that lie at FILE:LINE; may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    mute: Vec<String>,
+    /// Switch such sites on again. It applies after --mute, and may be repeated
+    #[arg(long, value_name = "PATTERN")]
+    unmute: Vec<String>,
 }
 
 impl SettingsArgs {
@@ -112,7 +127,22 @@ impl SettingsArgs {
         matches!(self.mode, Some(Mode::Crit))
     }
 
-    pub fn overrides(&self) -> SettingsOverride {
+    fn request(&self) -> SelectionRequest {
+        SelectionRequest {
+            keep_slower_than_ns: self.keep_slower_than,
+            freeze_slower_than_ns: self.freeze_slower_than,
+            sample: self.sample,
+            mute: self.mute.clone(),
+            unmute: self.unmute.clone(),
+        }
+    }
+
+    pub fn needs_image(&self) -> bool {
+        self.request().needs_image()
+    }
+
+    /// `image` is the one that runs, in which the patterns are looked up.
+    pub fn overrides(&self, image: Option<&Image>) -> Result<SettingsOverride> {
         let mode = self.mode.map(|mode| match mode {
             Mode::Trace => Classes::TRACE,
             Mode::Crit => Classes::CRIT,
@@ -122,7 +152,14 @@ impl SettingsArgs {
             PolicyName::Stop => Policy::Stop,
         });
         let Self { eager, freeze_on_fault, .. } = *self;
-        SettingsOverride { classes: self.classes.or(mode), policy, eager, freeze_on_fault }
+        let selection = self.request().resolve(image)?;
+        Ok(SettingsOverride {
+            classes: self.classes.or(mode),
+            policy,
+            eager,
+            freeze_on_fault,
+            selection,
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use dpa_trace::capture::{EndReason, Source};
-use dpa_trace::device::Lease;
+use dpa_trace::device::{Boot, Lease, Selection};
 use dpa_trace::image::Finder;
 use dpa_trace::{ErrorKind, Result};
 
@@ -37,17 +37,21 @@ pub fn run(args: &CaptureArgs) -> Result<Exit> {
     let mut check = ImageCheck {
         finder: args.images.finder(),
         name: target.name(),
-        is_needed: !images.is_empty() || plan.decodes(),
+        is_needed: !images.is_empty() || plan.decodes() || args.settings.needs_image(),
         identified: None,
     };
     // Before any file is made, so that a wrong image leaves none behind.
-    match target.identify(&mut check.finder) {
-        Ok(identified) => check.identified = identified.map(|(source, _)| source),
-        Err(error) if check.is_needed || error.kind() != ErrorKind::Image => return Err(error),
-        Err(_) => {}
+    let identified = match target.identify(&mut check.finder) {
+        Err(error) if !check.is_needed && error.kind() == ErrorKind::Image => None,
+        identified => identified?,
+    };
+    let overrides = args.settings.overrides(identified.as_ref().map(|(_, image)| &**image))?;
+    if let Some(boot) = Boot::read(target.device())? {
+        overrides.selection.apply(Selection::default()).check(boot.ring_version, boot.layout)?;
     }
+    check.identified = identified.map(|(source, _)| source);
     plan.check_limit(target.device(), origin.clone())?;
-    if !args.settings.overrides().is_empty() && target.device().ending().is_some() {
+    if !overrides.is_empty() && target.device().ending().is_some() {
         message::note("the device has already ended, so the recording flags have no effect");
     }
     let finder = check.finder.clone();
@@ -58,7 +62,7 @@ pub fn run(args: &CaptureArgs) -> Result<Exit> {
     // What the ring already holds was recorded under the old settings, so those are noted first.
     listing.as_ref().map_or(Ok(()), |listing| Lease::tidy(device, listing))?;
     pipeline.session.poll(device)?;
-    let lease = Lease::take(device, listing.as_ref(), args.settings.overrides())?;
+    let lease = Lease::take(device, listing.as_ref(), overrides)?;
     let announced = device.announce_reader();
     drop(waiter);
     interrupt.limit(args.duration);

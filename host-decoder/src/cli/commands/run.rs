@@ -110,7 +110,10 @@ fn launch(args: &RunArgs, image: &Image) -> Result<Launch> {
     }
     (launch.image_hash, launch.elf_sha256) = (Some(image.hash()), Some(image.elf_sha256()));
     launch.ring_version = image.frame_version().ring_version();
-    launch.settings = args.settings.overrides().apply(launch.settings);
+    let overrides = args.settings.overrides(Some(image))?;
+    launch.settings = overrides.apply(launch.settings);
+    launch.selection = overrides.selection.apply(launch.selection);
+    launch.selection.check(launch.ring_version, launch.layout)?;
     launch.arg = args.arg;
     launch.count_instructions = args.count_instructions;
     Ok(launch)

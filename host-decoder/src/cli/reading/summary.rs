@@ -1,9 +1,10 @@
 //! What is said on stderr after a trace: its totals, and all that a reader should distrust.
 
-use dpa_trace::capture::{Capture, Counts};
+use dpa_trace::capture::{Capture, Counts, LeftOut};
 use dpa_trace::decode::{LaneTotals, Trace};
 use dpa_trace::drain::Session;
-use dpa_trace::format::Nanoseconds;
+use dpa_trace::format::{Nanoseconds, selection};
+use dpa_trace::image::Finder;
 
 use super::diagnosis;
 use crate::terminal::Exit;
@@ -60,8 +61,21 @@ pub fn doubts(trace: &Trace) {
             "several captures are of one boot of a device, like the parts of a split; each counts as a separate device, so events are not paired across them",
         );
     }
-    for traced in trace.sources() {
-        device_counts(&trace.recording(traced).counts);
+    left_out(trace.left_out());
+    for (index, traced) in trace.sources().iter().enumerate() {
+        let recording = trace.recording(traced);
+        match trace.muted(index) {
+            Some(muted) if muted.is_empty() => {}
+            Some(muted) => message::note(format_args!(
+                "muted: {}",
+                selection::muted(&muted, Some(&traced.image))
+            )),
+            None => message::note("some sites were muted before the capture began"),
+        }
+        let frozen_by = recording.units.frozen_by.map(|unit| {
+            selection::slow_unit(&unit, &traced.source.boot, Some(&traced.image), traced.shift_ns)
+        });
+        device_counts(&recording.counts, frozen_by);
         if traced.source.redaction.is_some() {
             message::note(format_args!(
                 "{} is redacted",
@@ -111,7 +125,7 @@ fn unfinished(trace: &Trace, lane: &LaneTotals) -> Option<String> {
 }
 
 /// Says what can be told of a capture without decoding it.
-pub fn session(session: &Session) {
+pub fn session(session: &Session, finder: &mut Finder) {
     if session.missed_chunks() > 0 {
         let chunks = count(session.missed_chunks(), "chunk");
         message::warning(format_args!(
@@ -121,10 +135,28 @@ pub fn session(session: &Session) {
     if let dropped @ 1.. = session.counts().dropped() {
         message::warning(format_args!("lost {} after lanes had stopped", count(dropped, "event")));
     }
-    device_counts(session.counts());
+    left_out(session.units().left_out);
+    let frozen_by = session.units().frozen_by.zip(session.source()).map(|(unit, source)| {
+        let image = finder.find(source, "the device").ok();
+        selection::slow_unit(&unit, &source.boot, image.as_deref(), 0)
+    });
+    device_counts(session.counts(), frozen_by);
 }
 
-fn device_counts(counts: &Counts) {
+fn left_out(left_out: LeftOut) {
+    if let Some(phrase) = selection::left_out(left_out) {
+        message::note(phrase);
+    }
+    if left_out.kept_though_quick > 0 {
+        message::note(format_args!(
+            "kept {} that had already been published, as by a wait, a poll, a fault or a full chunk",
+            count(left_out.kept_though_quick, "quick unit")
+        ));
+    }
+}
+
+/// `frozen_by` names the slow unit that has frozen the ring.
+fn device_counts(counts: &Counts, frozen_by: Option<String>) {
     if counts.failed_claims > 0 {
         let activations = count(counts.failed_claims, "activation");
         message::warning(format_args!("{activations} found no free lane, and recorded nothing"));
@@ -138,7 +170,9 @@ fn device_counts(counts: &Counts) {
             "{faults} found no free lane, so the trace does not show where in the code"
         ));
     }
-    if counts.frozen {
+    if let Some(unit) = frozen_by {
+        message::note(format_args!("a slow unit froze the ring: {unit}"));
+    } else if counts.frozen {
         message::warning("a fault froze the ring");
     }
 }

@@ -222,7 +222,7 @@ impl Pipeline<'_> {
         match printed {
             Some(Printed::All(trace)) => summary::totals(&trace),
             _ => {
-                summary::session(&self.session);
+                summary::session(&self.session, &mut self.finder);
                 if let Some(path) =
                     self.plan.path.filter(|path| path.is_file() && looks_wrong(&self.session))
                 {

@@ -207,11 +207,12 @@ impl Device for Client {
     }
 
     fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
-        let word = bytes.try_into().ok().filter(|_| offset == CONTROL).ok_or_else(|| {
-            Error::new(ErrorKind::Usage, "through an agent, only a ring's settings can be written")
-        })?;
+        let request = match bytes.try_into() {
+            Ok(word) if offset == CONTROL => Request::Control(u64::from_le_bytes(word)),
+            _ => Request::Select(offset as u64, bytes.to_vec()),
+        };
         // An agent that has just gone has no settings left to change.
-        self.ask(&Request::Control(u64::from_le_bytes(word)), 0, &mut Vec::new()).map(drop)
+        self.ask(&request, 0, &mut Vec::new()).map(drop)
     }
 
     fn read_cost(&self) -> ReadCost {

@@ -16,7 +16,7 @@ use super::{ClockPair, Notes};
 
 /// The version of this protocol. A reader refuses another, and takes any revision.
 const VERSION: u16 = 1;
-const REVISION: u16 = 0;
+const REVISION: u16 = 1;
 /// The most ranges that one request may read, since each is a copy that the application waits for.
 pub const MAX_RANGES: usize = 256;
 /// The most bytes that one request may read.
@@ -51,12 +51,14 @@ impl Hello {
 pub enum Request {
     /// The bytes at each offset, of each length, by one copy each and in this order.
     Read(Vec<(u64, u64)>),
-    /// Writes the control word, which is all that a reader may change.
+    /// Writes the control word.
     Control(u64),
     /// The marks from this `seq` on, and the objects from this index on.
     Notes(u64, u64),
     /// The reader has made its settings, so an application that waits for one may go on.
     Ready,
+    /// From revision 1: writes these bytes at this offset, which lie in the ring's host-only lines.
+    Select(u64, Vec<u8>),
 }
 
 /// What an agent answers. The bytes that were read follow it.
@@ -107,12 +109,13 @@ mod tests {
     /// Applications keep the agent that they were built with.
     #[test]
     fn the_bytes_of_each_message_stay() {
-        assert_eq!(&Hello::bytes(258), b"DPAA\x01\0\0\0\x02\x01\0\0\0\0\0\0");
+        assert_eq!(&Hello::bytes(258), b"DPAA\x01\0\x01\0\x02\x01\0\0\0\0\0\0");
         let requests = [
             (Request::Read(vec![(8, 128)]), &[0, 1, 8, 128, 1][..]),
             (Request::Control(7), &[1, 7]),
             (Request::Notes(1, 2), &[2, 1, 2]),
             (Request::Ready, &[3]),
+            (Request::Select(5, vec![6]), &[4, 5, 1, 6]),
         ];
         for (request, bytes) in requests {
             assert_eq!(

@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use dpa_wire::ring::{Geometry, Header, MAGIC};
+use dpa_wire::ring::{Header, MAGIC};
+use dpa_wire::selection::Area;
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{LittleEndian, ReadCache, elf};
 
@@ -74,7 +75,7 @@ impl Dump {
                 let rings = memchr::memmem::find_iter(&window, &magic)
                     // A buffer may hold a copy of a header, but seldom on a line of its own.
                     .filter(|&at| (start + at as u64).is_multiple_of(dpa_wire::ring::LINE as u64))
-                    .filter(|&at| geometry(&window[at..]).is_some());
+                    .filter(|&at| shape(&window[at..]).is_some());
                 found.extend(rings.map(|at| start + at as u64).take(MAX_RINGS - found.len()));
             }
         }
@@ -100,9 +101,9 @@ impl Dump {
         let mut header = Vec::new();
         let range = ring..ring.saturating_add(size_of::<Header>() as u64);
         let _ = self.read(std::slice::from_ref(&range), &mut header);
-        let Some(geometry) = geometry(&header) else { return 0 };
+        let Some(area @ Area { geometry, .. }) = shape(&header) else { return 0 };
         let [chunks, end] =
-            [geometry.slots(0), geometry.size()].map(|offset| ring.saturating_add(offset as u64));
+            [geometry.slots(0), area.ring_size()].map(|offset| ring.saturating_add(offset as u64));
         let mut reached = ring;
         while let Some((addresses, _)) = self.segment(reached).filter(|_| reached < end) {
             reached = addresses.end;
@@ -120,11 +121,11 @@ impl Dump {
 
 /// The shape of the booted ring that these bytes start with. Another version's passes for one, so
 /// that the reader can name that version.
-fn geometry(bytes: &[u8]) -> Option<Geometry> {
+fn shape(bytes: &[u8]) -> Option<Area> {
     let header: Header = bytemuck::pod_read_unaligned(bytes.get(..size_of::<Header>())?);
-    let geometry = header.geometry();
-    let plausible = header.boot_id != 0 && header.version < 256 && geometry.check().is_ok();
-    (header.magic == MAGIC && plausible).then_some(geometry)
+    let area = header.area();
+    let plausible = header.boot_id != 0 && header.version < 256 && area.check().is_ok();
+    (header.magic == MAGIC && plausible).then_some(area)
 }
 
 fn core_segments(file: &File, length: u64) -> Option<Vec<(Range<u64>, u64)>> {

@@ -69,7 +69,7 @@ pub fn run(args: &LastArgs) -> Result<Exit> {
     let header: Header =
         bytemuck::pod_read_unaligned(state.get(..size_of::<Header>()).ok_or_else(gone)?);
     let geometry = header.geometry();
-    if geometry.check().is_err() || geometry.slots(0) != state.len() {
+    if header.area().check().is_err() || geometry.slots(0) != state.len() {
         return Err(gone());
     }
     let lane = args.lane.map_or_else(
@@ -101,8 +101,9 @@ pub fn run(args: &LastArgs) -> Result<Exit> {
         return Ok(Exit::Done);
     }
     // Only the pages that are filled here take memory, but the size is the device's word.
-    let mut ring = bytemuck::try_zeroed_vec(geometry.size()).map_err(|()| {
-        Error::new(ErrorKind::Device, format!("a ring of {} bytes is too large", geometry.size()))
+    let size = header.area().ring_size();
+    let mut ring = bytemuck::try_zeroed_vec(size).map_err(|()| {
+        Error::new(ErrorKind::Device, format!("a ring of {size} bytes is too large"))
     })?;
     ring[..state.len()].copy_from_slice(&state);
     for (index, range) in ranges.into_iter().enumerate() {
