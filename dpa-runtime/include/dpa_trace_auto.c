@@ -259,8 +259,13 @@ claim_for_unit(struct dpa__ring *ring, uint32_t number, void *entry) {
 
 DPA__INLINE struct dpa__writer *claim(struct dpa__ring *ring, uint32_t number, void **entry) {
     size_t lanes = *(const volatile uint16_t *)&ring->host.plain_lanes;
-    if (DPA__UNLIKELY(!lanes)) return claim_for_unit(ring, number, *entry);
-    return dpa__claim_quickly(ring, dpa__preferred_lane(number, lanes, ring->host.lane_bits), number);
+    /* As signed numbers, so that clang does not first clear the upper half of `number`. */
+    size_t lane = (size_t)(int32_t)number & (size_t)(int16_t)ring->host.lane_bits;
+    if (DPA__UNLIKELY(lane >= lanes)) {
+        if (!lanes) return claim_for_unit(ring, number, *entry);
+        lane -= lanes;
+    }
+    return dpa__claim_quickly(ring, lane, number);
 }
 
 DPA__INLINE void claim_and_enter(struct dpa__thread *thread, uint32_t number, uint32_t rank,

@@ -193,7 +193,7 @@ impl Memory {
             timer,
             cycle_hz,
             attached: if site::table_length() <= MAX_TABLE { self.0.get() } else { 0 },
-            writers: self.0.get().wrapping_add(geometry.writer(0) as u64),
+            writers: geometry.writer(0) as u64,
         });
         let lanes = u64::from(geometry.lanes) << (8 * Startup::LANES);
         let lane_bits = u64::from(geometry.lane_bits()) << (8 * Startup::LANE_BITS);
@@ -256,14 +256,14 @@ impl Memory {
         if before.cast_signed() <= 0 {
             // The last holder may have run on another execution unit.
             M::invalidate();
-            let writers = self.word::<u64>(STARTUP + offset_of!(Startup, writers)).get() as usize;
-            let writer = writers.wrapping_add(lane.wrapping_mul(size_of::<Writer>()));
-            // SAFETY: the swap has given this thread the lane. Without writers, the state is not used.
+            // If the host has formatted the ring again, and the caller saw a stale line, this is 0.
+            // The state then lies elsewhere in the ring, where no control word is.
+            let writers = self.word::<u64>(STARTUP + offset_of!(Startup, writers)).get();
+            let first = self.0.get().wrapping_add(writers) as usize;
+            let writer = first.wrapping_add(lane.wrapping_mul(size_of::<Writer>()));
+            // SAFETY: the swap has given this thread the lane. Any other state is only read here.
             let state = unsafe { State::<M>::new(with_exposed_provenance_mut(writer)) };
-            // There are no writers if the host has formatted the ring again, and the caller saw a
-            // stale line.
-            if writers != 0
-                && state.control().get() == self.word::<Control>(CONTROL).load()
+            if state.control().get() == self.word::<Control>(CONTROL).load()
                 && state.thread().get() == thread
             {
                 return state.make_current();

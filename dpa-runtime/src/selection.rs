@@ -59,7 +59,7 @@ impl Sampler {
     pub(crate) fn skips<M: Machine>(self) -> bool {
         let step = self.hosts(offset_of!(HostLine, sample_step));
         let phase = self.word(offset_of!(StandIn, phase)).add::<M>(step);
-        phase.wrapping_sub(1) < self.hosts(offset_of!(HostLine, skip_below))
+        phase.wrapping_mul(phase).wrapping_sub(1) < self.hosts(offset_of!(HostLine, skip_below))
     }
 
     /// Counts a unit that was not left out, and notes what a fault needs in one that is.

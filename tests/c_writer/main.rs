@@ -16,9 +16,10 @@ use std::ffi::c_void;
 
 use bytemuck::pod_read_unaligned;
 use dpa_runtime::{
-    Exit, error, event, kernel_enter, kernel_exit, kernel_yield, poll_begin, span, wait_begin,
-    wait_end,
+    Exit, error, event, kernel_enter, kernel_exit, kernel_yield, poll_begin, span, unit,
+    wait_begin, wait_end,
 };
+use dpa_trace::capture::LeftOut;
 use dpa_trace::device::Policy;
 use dpa_wire::ring::{Geometry, Status, Writer};
 use serde_json::Value;
@@ -35,6 +36,11 @@ unsafe extern "C" {
 #[unsafe(no_mangle)]
 extern "C" fn model_cycles() -> u64 {
     clocks::cycles()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn model_pass(nanoseconds: u64) {
+    clocks::pass(nanoseconds);
 }
 
 fn rust_step(lane: &CoherentLane, step: u32, n: u64, bytes: &[u8]) {
@@ -64,6 +70,13 @@ fn rust_step(lane: &CoherentLane, step: u32, n: u64, bytes: &[u8]) {
             let second = span!(lane, "request", n: u8 = 2);
             drop((first, second));
         }
+        16 => {
+            let _unit = unit!(lane, "unit", n: u64);
+            event!(lane, "plain", n: u64);
+            model_pass(n % 3 * 40_000);
+        }
+        17 => std::mem::forget(unit!(lane, "unit", n: u64)),
+        18 => kernel_exit!(lane, Exit::Reschedule),
         _ => event!(lane, "plain", n: u64),
     }
 }
@@ -139,11 +152,90 @@ fn run(seed: u64, mut in_c: impl FnMut(u32) -> bool) -> (Vec<Vec<[u64; 9]>>, Vec
         }
     }
     drop(lanes);
-    let mut items = rig.drain().items;
+    (states, without_places(rig.drain().items))
+}
+
+fn without_places(mut items: Vec<Value>) -> Vec<Value> {
     for item in items.iter_mut().filter_map(Value::as_object_mut) {
         item.retain(|key, _| !["file", "line", "function", "site"].contains(&key.as_str()));
     }
-    (states, items)
+    items
+}
+
+/// The same for handlers whose host keeps changing what they sample, mute and time. The states end
+/// with the device's counts of units.
+fn run_selecting(seed: u64, mut in_c: impl FnMut(u32) -> bool) -> (Vec<Vec<[u64; 9]>>, Vec<Value>) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut rig = Rig::selecting(random.u32(1..3), random.u32(2..40), 64 * random.u32(8..20));
+    // The two writers read the clocks at different points, which must make no difference here.
+    clocks::change(|clocks| clocks.read_ns = 0);
+    rig.marks_spans = random.bool();
+    let (mut states, mut thread) = (Vec::new(), 0);
+    for activation in 0..300 {
+        if activation == 0 || random.u8(..60) == 0 {
+            let mut either = |value| Some(if random.u8(..4) == 0 { value } else { 0 });
+            let (sample, freeze, keep) =
+                (either(3), either(2_000_000), either(1).map(|off| (1 - off) * 30_000));
+            let name =
+                vec![["plain", "span", "wait", "unit", "error"][random.usize(..5)].to_owned()];
+            let mutes = random.u8(..4) == 0;
+            rig.select(|request| {
+                (request.sample, request.freeze_slower_than_ns, request.keep_slower_than_ns) =
+                    (sample, freeze, keep);
+                if mutes { request.mute = name } else { request.unmute = vec!["*".to_owned()] }
+            });
+        }
+        if random.u8(..40) == 0 {
+            thread = random.u32(..3);
+        }
+        let lane = if in_c(20) { claim_in_c(&rig, thread) } else { rig.claim(thread) };
+        let body = Vec::from_iter(
+            (0..random.u8(..4)).map(|_| if random.u8(..3) == 0 { random.u32(..20) } else { 19 }),
+        );
+        for step in [&[0][..], &body, &[18]].concat() {
+            let n = random.u64(..) >> random.u32(..64);
+            let bytes = vec![n as u8; random.usize(..240)];
+            if in_c(step) {
+                step_in_c(&lane, step, n, &bytes)
+            } else {
+                rust_step(&lane, step, n, &bytes)
+            }
+            clocks::pass(if random.u8(..200) == 0 { 3_000_000 } else { random.u64(..500) });
+            states.push(lane_states(&rig));
+        }
+    }
+    let decoded = rig.drain();
+    let LeftOut { not_sampled, quick, kept_though_quick } = decoded.units().left_out;
+    let mut counts = [not_sampled, quick, kept_though_quick, 0, 0, 0, 0, 0, 0];
+    for (cycles, count) in
+        decoded.units().histograms.iter().flat_map(|histogram| histogram.ranges())
+    {
+        (counts[3], counts[4]) = (counts[3] + count, counts[4] + count * cycles.start);
+    }
+    counts[5] = decoded.units().frozen_by.map_or(0, |unit| unit.cycles);
+    states.push(vec![counts]);
+    (states, without_places(decoded.items))
+}
+
+#[test]
+fn c_and_rust_leave_out_the_same_events() {
+    let mut left_out = [0; 3];
+    for seed in 0..60 {
+        let (states, events) = run_selecting(seed, |_| false);
+        (0..3).for_each(|reason| left_out[reason] += states.last().unwrap()[0][reason]);
+        // Each site has its own histogram, so a unit's sites keep to one language.
+        let mut turns = fastrand::Rng::with_seed(seed);
+        let by_turns = |step| [0, 1, 16, 17].contains(&step) || turns.bool();
+        for (other_states, other_events) in
+            [run_selecting(seed, |_| true), run_selecting(seed, by_turns)]
+        {
+            for (step, (ours, theirs)) in states.iter().zip(&other_states).enumerate() {
+                assert_eq!(ours, theirs, "seed {seed}, step {step}");
+            }
+            assert!(events == other_events, "seed {seed}");
+        }
+    }
+    assert!(left_out.iter().all(|&units| units > 500), "{left_out:?}");
 }
 
 #[test]

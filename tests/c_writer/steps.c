@@ -2,6 +2,7 @@
 #include <stdint.h>
 
 uint64_t model_cycles(void);
+void model_pass(uint64_t nanoseconds);
 #define DPA__CYCLES model_cycles()
 #include <dpa_trace.h>
 
@@ -38,6 +39,14 @@ void c_step(dpa_lane *lane, uint32_t step, uint64_t n, const uint8_t *bytes, siz
         dpa_span_end(&second);
         break;
     }
+    case 16: {
+        DPA_UNIT(lane, "unit", DPA_U64(n, n));
+        DPA_EVENT(lane, "plain", DPA_U64(n, n));
+        model_pass(n % 3 * 40000);
+        break;
+    }
+    case 17: (void)DPA_UNIT_BEGIN(lane, "unit", DPA_U64(n, n)); break;
+    case 18: DPA_KERNEL_EXIT(lane, DPA_EXIT_RESCHEDULE); break;
     default: DPA_EVENT(lane, "plain", DPA_U64(n, n));
     }
 }

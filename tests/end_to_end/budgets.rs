@@ -13,6 +13,8 @@ struct Budget {
     /// The least and the most for the reference event.
     bytes: std::ops::RangeInclusive<f64>,
     site_bytes: u64,
+    /// A handler that is not sampled, and one that is dropped as quick.
+    left_out: Option<[f64; 2]>,
 }
 
 const COMPACT: Budget = Budget {
@@ -35,6 +37,7 @@ const COMPACT: Budget = Budget {
     },
     bytes: 5.8..=6.5,
     site_bytes: 260,
+    left_out: None,
 };
 
 const FAST: Budget = Budget {
@@ -57,6 +60,7 @@ const FAST: Budget = Budget {
     },
     bytes: 16.0..=16.5,
     site_bytes: 80,
+    left_out: Some([50.0, 220.0]),
 };
 
 /// A tenth of each limit is the least: less would mean that nothing was measured.
@@ -90,6 +94,16 @@ fn check(budget: &Budget, writer: Writer) {
         "{writer:?}: {counts:?}"
     );
     assert!((1.0..=15.0).contains(&counts.ringless_activation), "{writer:?}: {counts:?}");
+    for (flags, limit) in cost::LEAVING_OUT.into_iter().zip(budget.left_out.into_iter().flatten()) {
+        let handler = image.handler_with(&bench, flags).unwrap();
+        assert!((limit / 2.0..=limit).contains(&handler), "{writer:?}: {handler} under {flags}");
+        // Only the first, which has another kernel than the activation before it, writes back.
+        let calls = image.profile_handler_with(&bench, flags).unwrap();
+        assert!(
+            calls.calls == 100 && calls.write_backs <= 2,
+            "{writer:?}: {calls:?} under {flags}"
+        );
+    }
     if matches!(writer, Writer::DpaPort(_)) {
         return;
     }
@@ -141,7 +155,7 @@ fn the_fast_encoding_stays_within_its_budget() {
 fn tracing_by_flags_adds_at_most_150_instructions_to_a_handler() {
     let bench = Bench::new(&DPA_TRACE).unwrap();
     let [compact, fast] = [COMPACT, FAST].map(|budget| {
-        let added = by_flags::measure(&bench, budget.encoding).unwrap();
+        let added = by_flags::measure(&bench, budget.encoding, "").unwrap();
         let most = budget.instructions.handler + 150.0;
         assert!(100.0 < added.by_hand && added.by_flags <= most, "{added:?}");
         added.by_flags - added.by_hand

@@ -43,6 +43,7 @@ mod linking;
 mod logs;
 mod machine_code;
 mod merge;
+mod outliers;
 mod output;
 mod oversized;
 mod own_crate;

@@ -22,20 +22,26 @@ pub trait TestLane: Sized {
     fn wait(&mut self, value: u64);
     /// Records the event `exit`, which publishes and releases the lane.
     fn exit(self, value: u64);
+    /// The same for a thread that does not come back.
+    fn finish(self, value: u64);
+    /// Records the entry `kernel`.
+    fn enter(&mut self, value: u64);
+    /// Records the event `data` within the span `unit`, which is a unit of work that takes this long.
+    fn unit(&mut self, value: u64, nanoseconds: u64);
 }
 
 /// An event as it was recorded.
-struct Emitted {
-    name: &'static str,
-    value: u64,
-    thread: usize,
+pub struct Emitted {
+    pub name: &'static str,
+    pub value: u64,
+    pub thread: usize,
 }
 
 #[derive(Default)]
-struct LaneLog {
-    events: Vec<Emitted>,
+pub struct LaneLog {
+    pub events: Vec<Emitted>,
     /// The length of the history, and of `events`, after each publish that a thread asked for.
-    publishes: Vec<(usize, usize)>,
+    pub publishes: Vec<(usize, usize)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -103,30 +109,40 @@ fn write<L: TestLane>(
     logs
 }
 
-fn filler(value: u64) -> Vec<u8> {
+pub fn filler(value: u64) -> Vec<u8> {
     value.to_le_bytes().repeat(value as usize % 5)
 }
 
 /// Returns how many events were decoded and lost, or what was wrong.
 pub fn run<L: TestLane>(seed: u64, sabotage: Sabotage) -> Result<(u64, u64), String> {
     let mut rng = Rng::with_seed(seed);
-    let layout = Layout::from(dpa_wire::ring::Geometry {
-        lanes: rng.u32(1..=3),
-        chunks: rng.u32(2..=5),
-        chunk_size: 256,
-    });
-    let geometry =
-        Geometry { lanes: layout.lanes, chunks: layout.chunks, chunk_size: layout.chunk_size };
+    let layout =
+        Layout::from(Geometry { lanes: rng.u32(1..=3), chunks: rng.u32(2..=5), chunk_size: 256 });
     let policy = if rng.u8(..6) == 0 { Policy::Stop } else { Policy::Wrap };
     let threads = layout.lanes as usize + rng.usize(..3);
-    let ring = World::install(rng.u64(..), geometry, threads, sabotage.fence);
+    let ring = World::install(rng.u64(..), layout, threads, sabotage.fence);
     let logs = write::<L>(&mut rng, layout, policy, ring, threads);
+    let (decoded, _) = read(&mut rng, layout, policy, &logs, sabotage)?;
+    Ok(decoded
+        .totals
+        .iter()
+        .fold((0, 0), |(events, lost), lane| (events + lane.events, lost + lane.lost)))
+}
 
+/// Lets the reader watch what the threads did, and holds its events to the logs. Also says whether
+/// the device has died on the way.
+pub fn read(
+    rng: &mut Rng,
+    layout: Layout,
+    policy: Policy,
+    logs: &[LaneLog],
+    sabotage: Sabotage,
+) -> Result<(Decoded, bool), String> {
     let mut history = world(|world| std::mem::take(&mut world.history));
     let dies = rng.bool();
     let lifetime = if dies { rng.usize(..history.len()) } else { history.len() };
     history.truncate(lifetime);
-    let mut replay = Replay::new(rng.u64(..), geometry, history);
+    let mut replay = Replay::new(rng.u64(..), layout, history);
     replay.without_second_look = sabotage.second_look;
     let mut recorder = Recorder::new();
     while replay.advance() {
@@ -134,7 +150,7 @@ pub fn run<L: TestLane>(seed: u64, sabotage: Sabotage) -> Result<(u64, u64), Str
     }
     let decoded = decode(&recorder.finish(&mut replay)).map_err(|error| error.to_string())?;
 
-    check_events(&decoded, &logs)?;
+    check_events(&decoded, logs)?;
     for (lane, log) in logs.iter().enumerate() {
         let totals = decoded.totals.get(lane).cloned().unwrap_or_default();
         let published =
@@ -155,10 +171,7 @@ pub fn run<L: TestLane>(seed: u64, sabotage: Sabotage) -> Result<(u64, u64), Str
             return Err(format!("lane {lane} published {published} events, but ends at {last}"));
         }
     }
-    Ok(decoded
-        .totals
-        .iter()
-        .fold((0, 0), |(events, lost), lane| (events + lane.events, lost + lane.lost)))
+    Ok((decoded, dies))
 }
 
 fn check_events(decoded: &Decoded, logs: &[LaneLog]) -> Result<(), String> {
@@ -171,7 +184,7 @@ fn check_events(decoded: &Decoded, logs: &[LaneLog]) -> Result<(), String> {
         let right = emitted.is_some_and(|&Emitted { name, value, thread }| {
             let filled = name != "data" || event["fields"]["filler"] == hex::encode(filler(value));
             event["name"] == name
-                && event["fields"]["value"] == value
+                && (event["fields"]["value"] == value || event["kind"] == "span_end")
                 && event["thread"] == thread
                 && filled
         });

@@ -11,12 +11,16 @@ use dpa_runtime::{CurrentLane, Port, event};
 use dpa_trace::Result;
 use dpa_trace::capture::{Capture, EndReason, Origin, Writer};
 use dpa_trace::decode::{Item, LaneTotals, Trace};
-use dpa_trace::device::{Boot, ClockPair, Device, Ending, Layout, NewRing, Settings};
+use dpa_trace::device::{
+    Boot, ClockPair, Device, Ending, Layout, NewRing, Selection, SelectionOverride,
+    SelectionRequest, Settings,
+};
 use dpa_trace::drain::Session;
 use dpa_trace::format::{Format, JsonLines};
 use dpa_trace::image::{Finder, Image, Site};
 use dpa_wire::frame::Encoding;
-use dpa_wire::ring::{CHUNK_HEADER, Geometry, Position};
+use dpa_wire::ring::{CHUNK_HEADER, Geometry, Position, VERSION};
+use dpa_wire::selection::Area;
 use serde_json::Value;
 
 use crate::clocks::{self, CYCLE_HZ, Clocks, TIMER_HZ};
@@ -160,15 +164,27 @@ pub struct Rig {
     pub layout: Layout,
     pub memory: Memory,
     pub recorder: Recorder,
+    /// Whether the image counts as one that marks spans as units.
+    pub marks_spans: bool,
 }
 
 impl Rig {
     pub fn new(lanes: u32, chunks: u32, chunk_size: u32) -> Self {
+        Self::with_layout(Geometry { lanes, chunks, chunk_size }.into())
+    }
+
+    /// The same with a selection area.
+    pub fn selecting(lanes: u32, chunks: u32, chunk_size: u32) -> Self {
+        Self::with_layout(
+            Area { geometry: Geometry { lanes, chunks, chunk_size }, histograms: 4 }.into(),
+        )
+    }
+
+    fn with_layout(layout: Layout) -> Self {
         clocks::change(|clocks| *clocks = Clocks { read_ns: 5, ..Clocks::default() });
-        let layout = Layout::from(Geometry { lanes, chunks, chunk_size });
         let mut memory = Memory::new(layout.size());
         new_ring(layout).write(&mut memory).unwrap();
-        Self { layout, memory, recorder: Recorder::new() }
+        Self { layout, memory, recorder: Recorder::new(), marks_spans: false }
     }
 
     /// One lane of small chunks.
@@ -185,6 +201,19 @@ impl Rig {
         let mut settings = Settings::read(&mut self.memory).unwrap();
         change(&mut settings);
         settings.write(&mut self.memory).unwrap();
+    }
+
+    /// Changes the selection as these flags of `dpa-trace control` would.
+    pub fn select(&mut self, change: impl FnOnce(&mut SelectionRequest)) {
+        let mut request = SelectionRequest::default();
+        change(&mut request);
+        // This program marks spans as units, but most tests stand for an image that does not.
+        let asked = SelectionOverride {
+            samples_spans: self.marks_spans,
+            ..request.resolve(Some(&IMAGE)).unwrap()
+        };
+        let selection = asked.apply(Selection::read(&mut self.memory, self.layout).unwrap());
+        selection.write(&mut self.memory, VERSION, self.layout).unwrap();
     }
 
     /// The published frames of the first lane, which must still be in its first chunk.
@@ -277,6 +306,11 @@ pub fn decode(capture: &[u8]) -> Result<Decoded> {
 }
 
 impl Decoded {
+    /// What the device has counted of its units of work.
+    pub fn units(&self) -> &dpa_trace::capture::UnitCounts {
+        &self.trace.recording(&self.trace.sources()[0]).units
+    }
+
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &Value> {
         self.items.iter().filter(|item| item["kind"] != "gap")
     }

@@ -13,8 +13,8 @@ use std::ptr::NonNull;
 use dpa_runtime::__private::Machine;
 use dpa_runtime::CurrentLane;
 use dpa_trace::Result;
-use dpa_trace::device::Device;
-use dpa_wire::ring::{CLAIMS, CONTROL, Geometry};
+use dpa_trace::device::{Device, Layout};
+use dpa_wire::ring::{CLAIMS, Writer, claim};
 use fastrand::Rng;
 
 use crate::clocks;
@@ -42,7 +42,7 @@ struct Cache {
 
 pub struct World {
     rng: Rng,
-    pub geometry: Geometry,
+    layout: Layout,
     /// The ring's lines, and then those of any static variables.
     memory: Vec<Line>,
     /// Each store to the ring.
@@ -53,6 +53,8 @@ pub struct World {
     running: usize,
     /// The lane of the last claim that succeeded.
     pub claimed: usize,
+    /// How often the writer has asked for a write-back.
+    pub write_backs: u64,
     /// The fences that the writer has come to.
     pub reached: BTreeSet<CallSite>,
     /// The fence that is taken out.
@@ -73,24 +75,25 @@ impl World {
     /// Returns the ring's address.
     pub fn install(
         seed: u64,
-        geometry: Geometry,
+        layout: Layout,
         threads: usize,
         skipped: Option<CallSite>,
     ) -> *mut u8 {
-        let memory = vec![STALE; geometry.size() / 64];
+        let memory = vec![STALE; layout.size() / 64];
         let caches = vec![Cache { lines: memory.clone(), clean: memory.clone() }; threads];
         let ring = memory.clone().leak().as_mut_ptr();
         let window = (0..memory.len()).map(|index| ring.wrapping_add(index)).collect();
         let (rng, history, reached) = (Rng::with_seed(seed), Vec::new(), BTreeSet::new());
         WORLD.set(Some(Self {
             rng,
-            geometry,
+            layout,
             memory,
             history,
             window,
             caches,
             running: 0,
             claimed: 0,
+            write_backs: 0,
             reached,
             skipped,
         }));
@@ -123,6 +126,12 @@ impl World {
         unsafe { &mut *self.window[index] }
     }
 
+    /// A lane's working state, as the running thread sees it.
+    pub fn writer(&mut self, lane: usize) -> Writer {
+        let first = self.layout.geometry().writer(lane as u32) / 64;
+        bytemuck::pod_read_unaligned(&[self.cached(first).0, self.cached(first + 1).0].concat())
+    }
+
     pub fn switch_to(&mut self, thread: usize) {
         if thread != self.running {
             for index in 0..self.memory.len() {
@@ -142,7 +151,7 @@ impl World {
 
     fn store(&mut self, index: usize, line: Line) {
         self.memory[index] = line;
-        if index < self.geometry.size() / 64 {
+        if index < self.layout.size() / 64 {
             self.history.push((index, line));
         }
     }
@@ -152,8 +161,13 @@ impl World {
         *self.cached(index) != clean
     }
 
+    pub fn write_back(&mut self) {
+        self.write_backs += 1;
+        self.store_dirty_lines(1.0);
+    }
+
     /// Writes back whole dirty lines, in any order, each with this chance.
-    pub fn write_back(&mut self, chance: f32) {
+    fn store_dirty_lines(&mut self, chance: f32) {
         let mut dirty: Vec<_> =
             (0..self.memory.len()).filter(|&index| self.is_dirty(index)).collect();
         self.rng.shuffle(&mut dirty);
@@ -169,7 +183,7 @@ impl World {
     /// A cache may evict a line at any moment.
     pub fn evict(&mut self) {
         if self.rng.u8(..4) == 0 {
-            self.write_back(0.4);
+            self.store_dirty_lines(0.4);
         }
     }
 
@@ -195,22 +209,24 @@ impl World {
         let new = change(old);
         word.copy_from_slice(&new.to_le_bytes());
         self.store(index, line);
-        if (CLAIMS..self.geometry.status(0)).contains(&offset) && (old, new) == (0, 1) {
+        let is_claim_word = (CLAIMS..self.layout.geometry().status(0)).contains(&offset);
+        if is_claim_word && old != claim::HELD && new == claim::HELD {
             self.claimed = (offset - CLAIMS) / 8;
         }
         old
     }
 }
 
-/// The host's writes, a word at a time in any order.
+/// The host's settings, which it writes a word at a time in any order. The reader runs afterwards.
 impl Device for World {
     fn size(&self) -> usize {
-        self.geometry.size()
+        self.layout.size()
     }
 
     fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        assert_eq!(offset, CONTROL, "the reader runs afterwards");
-        bytes.copy_from_slice(&self.memory[offset / 64].0[..bytes.len()]);
+        for (byte, offset) in bytes.iter_mut().zip(offset..) {
+            *byte = self.memory[offset / 64].0[offset % 64];
+        }
         Ok(())
     }
 
@@ -245,7 +261,7 @@ unsafe impl Machine for Weak {
         let caller = Location::caller();
         world(|world| {
             if world.reach(CallSite { file: caller.file(), line: caller.line() }) {
-                world.write_back(1.0);
+                world.write_back();
             }
         });
     }
@@ -270,7 +286,7 @@ unsafe impl Machine for Weak {
 /// The reader's side: memory as its history unfolds.
 pub struct Replay {
     rng: Rng,
-    geometry: Geometry,
+    layout: Layout,
     memory: Vec<Line>,
     history: std::vec::IntoIter<(usize, Line)>,
     /// The chance that memory changes before a word is copied.
@@ -282,13 +298,13 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn new(seed: u64, geometry: Geometry, history: Vec<(usize, Line)>) -> Self {
+    pub fn new(seed: u64, layout: Layout, history: Vec<(usize, Line)>) -> Self {
         let mut rng = Rng::with_seed(seed);
         Self {
             read_cost: rng.choice([0.002, 0.02, 0.1, 0.4]).unwrap(),
             rng,
-            geometry,
-            memory: vec![STALE; geometry.size() / 64],
+            layout,
+            memory: vec![STALE; layout.size() / 64],
             history: history.into_iter(),
             without_second_look: false,
             first_look: Vec::new(),
@@ -307,14 +323,16 @@ impl Replay {
 
 impl Device for Replay {
     fn size(&self) -> usize {
-        self.geometry.size()
+        self.layout.size()
     }
 
     fn read(&mut self, offset: usize, bytes: &mut [u8]) -> Result<()> {
-        let positions = offset == self.geometry.status(0);
-        let second_look =
-            std::mem::replace(&mut self.copied_chunks, offset >= self.geometry.slots(0))
-                && positions;
+        let geometry = self.layout.geometry();
+        let positions = offset == geometry.status(0);
+        let second_look = std::mem::replace(
+            &mut self.copied_chunks,
+            (geometry.slots(0)..geometry.size()).contains(&offset),
+        ) && positions;
         if second_look && self.without_second_look {
             bytes.copy_from_slice(&self.first_look);
             return Ok(());

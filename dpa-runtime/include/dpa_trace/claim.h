@@ -12,8 +12,10 @@ DPA__SHARED __attribute__((cold)) struct dpa__writer *dpa__claim_slowly(uint64_t
 /* For a ring that may not have been checked. */
 DPA__SHARED __attribute__((cold)) struct dpa__writer *dpa__claim_first(uint64_t address,
                                                                        uint32_t thread);
-/* For a thread whose number is below the number of lanes. */
-DPA__SHARED struct dpa__writer *dpa__claim_directly(struct dpa__ring *ring, uint32_t thread);
+/* For a thread whose number is below the number of lanes. The caller works out the lane's claim word,
+ * and the ring's address plus the writers before the lane's. For a constant number that is free. */
+DPA__SHARED struct dpa__writer *dpa__claim_directly(uintptr_t writer, uint32_t thread,
+                                                    struct dpa__ring *ring, uint64_t *claim);
 /* For a thread of any number. */
 DPA__SHARED struct dpa__writer *dpa__claim_folded(struct dpa__ring *ring, uint32_t thread,
                                                   int is_sampled);
@@ -31,13 +33,17 @@ DPA__INLINE struct dpa__stand_in *dpa__stand_in(struct dpa__ring *ring, uint32_t
 
 /* Counts a unit, and says whether sampling leaves it out. */
 DPA__INLINE int dpa__skips(const struct dpa__ring *ring, struct dpa__stand_in *stand_in) {
-    return dpa__add(&stand_in->phase, ring->host.sample_step) - 1 < ring->host.skip_below;
+    uint64_t phase = dpa__add(&stand_in->phase, ring->host.sample_step);
+    return phase * phase - 1 < ring->host.skip_below;
 }
 
 /* dpa__claim for a ring that has been checked. */
 DPA__INLINE struct dpa__writer *dpa__claim_or_skip(struct dpa__ring *ring, uint32_t thread) {
     uint32_t lanes = *(const volatile uint32_t *)&ring->host.direct_lanes;
-    if (thread < lanes) return dpa__claim_directly(ring, thread);
+    /* RV64 holds a 32-bit argument with its sign extended, so this takes no instruction. */
+    size_t lane = (size_t)(int32_t)thread;
+    uintptr_t writer = (uintptr_t)ring + lane * sizeof(struct dpa__writer);
+    if (thread < lanes) return dpa__claim_directly(writer, thread, ring, &ring->claims[lane]);
     if (!lanes) {
         struct dpa__stand_in *stand_in = dpa__stand_in(ring, thread);
         /* A fault that names no lane must find the stand-in too. */

@@ -44,15 +44,13 @@ DPA__INLINE int dpa__is_sealed(int effect) {
     return effect == DPA__EFFECT_PAUSE || effect == DPA__EFFECT_EXIT;
 }
 
-/* dpa__selects for an exit, which has just loaded this byte. */
-DPA__INLINE int dpa__exit_selects(const struct dpa__writer *w) {
-    return w->classes[DPA__KERNEL_BIT] & DPA__SELECTED;
-}
-
-/* Says whether the event is the exit of a quick activation, which has then been taken back. */
+/* Says whether the event is the exit of a quick activation, which has then been taken back. Any other
+ * exit of a lane that selects must take the slow path. An exit has just loaded its class's byte. */
 DPA__INLINE int dpa__takes_back(struct dpa__writer *w, int effect, uint64_t how) {
-    return effect == DPA__EFFECT_EXIT && dpa__exit_selects(w) &&
-           dpa__take_back_quickly(w, how == DPA__EXIT_RESCHEDULE || how == DPA__EXIT_RETRIGGER);
+    if (effect != DPA__EFFECT_EXIT || !(w->classes[DPA__KERNEL_BIT] & DPA__SELECTED)) return 0;
+    if (dpa__take_back_quickly(w, how == DPA__EXIT_RESCHEDULE || how == DPA__EXIT_RETRIGGER)) return 1;
+    w->limit = 0;
+    return 0;
 }
 
 /* Writes all that goes before an event's fields, unless the event has to take the slow path. Says
@@ -65,13 +63,13 @@ DPA__INLINE int dpa__try_event(struct dpa__frames *frames, struct dpa__writer *w
     size_t beyond = length > DPA__SMALL_FRAME ? length - DPA__SMALL_FRAME : 0;
     uint64_t limit = dpa__is_anchored(effect) ? w->open_limit : w->limit;
     dpa__set_head(frames, (uintptr_t)site, cycles);
-    if (effect == DPA__EFFECT_EXIT && dpa__exit_selects(w)) return 0;
     if (DPA__UNLIKELY(w->cursor + beyond >= limit)) return 0;
     if (dpa__is_sealed(effect) && DPA__UNLIKELY(cycles - w->anchored >= DPA__RECENT)) return 0;
     dpa__open_frames(frames, w);
     if (effect == DPA__EFFECT_PAUSE) {
+        if (DPA__UNLIKELY(dpa__selects(w))) return 0;
         dpa__invalidate();
-        if (DPA__UNLIKELY(!dpa__follows_host(w) || dpa__selects(w))) return 0;
+        if (DPA__UNLIKELY(!dpa__follows_host(w))) return 0;
     }
     if (dpa__is_anchored(effect)) {
         struct dpa__reading now;

@@ -44,7 +44,7 @@ DPA__INLINE dpa_lane dpa__lane_of(void *writer) {
 DPA__INLINE dpa_lane dpa_lane_claim(uint64_t ring, uint32_t thread) {
     dpa_lane lane = dpa__lane_of(NULL);
     (void)ring, (void)thread;
-    DPA__IF_ON(dpa__need_port(); if (ring) lane.writer = dpa__claim(ring, thread));
+    DPA__IF_ON(dpa__need_port(); if (DPA__LIKELY(ring)) lane.writer = dpa__claim(ring, thread));
     return lane;
 }
 
@@ -108,10 +108,9 @@ DPA__INLINE void dpa__reset_for_next_holder(struct dpa__writer *w) {
     w->misses = w->calls = w->skipped_calls = 0;
 }
 
-DPA__INLINE void dpa__free_lane(struct dpa__writer *w, uint64_t *claim, uint64_t value) {
+DPA__INLINE void dpa__clear_current(struct dpa__writer *w) {
     void **current = dpa__current();
-    if (current && *current == w) *current = NULL;
-    dpa__swap(claim, value);
+    if (current && DPA__LIKELY(*current == w)) *current = NULL;
 }
 
 /* Call this before any store to a lane that may not have recorded yet. */

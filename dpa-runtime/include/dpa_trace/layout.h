@@ -144,7 +144,7 @@ struct dpa__startup {
     uint64_t cycle_hz;
     /* The ring's address. A thread that finds this value need not check the header again. */
     uint64_t attached;
-    /* The address of the first lane's working state. */
+    /* The offset in the ring of the first lane's working state. */
     uint64_t writers;
 };
 _Static_assert(sizeof(struct dpa__startup) == 64, "no packing or padding");

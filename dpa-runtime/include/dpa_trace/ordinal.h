@@ -26,7 +26,8 @@ extern struct dpa__queue dpa__queues[DPA_TRACE_QUEUES];
 struct dpa__queue dpa__queues[DPA_TRACE_QUEUES] __attribute__((common, aligned(64)));
 
 DPA__INLINE struct dpa__queue *dpa__queue_at(uint64_t handle, uint32_t probe) {
-    uint32_t first = (uint32_t)(handle * 0x9e3779b97f4a7c15u >> 40);
+    /* The top bits, so that the first probe needs no mask. Two shifts allow a table of one. */
+    uint32_t first = (uint32_t)(handle * 0x9e3779b97f4a7c15u >> 32 >> (32 - __builtin_ctz(DPA_TRACE_QUEUES)));
     return &dpa__queues[(first + probe) & (DPA_TRACE_QUEUES - 1)];
 }
 

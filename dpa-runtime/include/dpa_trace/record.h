@@ -125,6 +125,13 @@ DPA__INLINE int dpa__spills(dpa_lane *lane, int effect) {
     return effect == DPA__EFFECT_OPENSPAN && __builtin_object_size(lane, 0) == (size_t)-1;
 }
 
+/* For the slow path of a span's end. Otherwise clang keeps the writer in that call's first argument
+ * register throughout the span, and the fast path has to move the handle out of it. */
+DPA__INLINE struct dpa__writer *dpa__via_stack(struct dpa__writer *w) {
+    struct dpa__writer *volatile copy = w;
+    return copy;
+}
+
 /* Records values that are in their variables through `dpa__handle`, and sets `dpa__token` and
  * `dpa__is_left_out`. Only the slow path leaves an event out, so the fast path makes no test. */
 #define DPA__WRITE_EVALUATED(site, effect, clock, ...)                                       \
@@ -138,6 +145,7 @@ DPA__INLINE int dpa__spills(dpa_lane *lane, int effect) {
         if (effect == DPA__EFFECT_OPENSPAN) DPA__ASSUME(dpa__handle->writer == dpa__w);      \
     } else {                                                                                 \
         dpa_lane *volatile dpa__spilled;                                                     \
+        if (effect == DPA__EFFECT_CLOSESPAN) dpa__w = dpa__via_stack(dpa__w);                \
         int dpa__is_spilled = dpa__spills(dpa__handle, effect);                              \
         if (dpa__is_spilled) dpa__w = (dpa__spilled = dpa__handle, dpa__spilled)->writer;    \
         dpa__token = DPA__PASS(effect, __VA_ARGS__);                                         \

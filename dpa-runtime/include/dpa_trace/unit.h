@@ -67,10 +67,11 @@ DPA__INLINE int dpa__take_back_quickly(struct dpa__writer *w, int comes_back) {
     dpa__restore_sums(w, &units->activation);
     w->kernel = 0;
     dpa__reset_for_next_holder(w);
+    dpa__clear_current(w);
     dpa__count_duration(&units->activation, duration);
     dpa__add(&units->taken_back, DPA__ONE_MORE);
     if (!comes_back) dpa__write_back();
-    dpa__free_lane(w, units->claim, comes_back ? DPA__PARKED : DPA__FREE);
+    dpa__swap(units->claim, comes_back ? DPA__PARKED : DPA__FREE);
     return 1;
 }
 

@@ -95,7 +95,7 @@ structure! {
         pub cycle_hz: u64,
         /// The ring's address. A thread that finds this value need not check the header again.
         pub attached: u64,
-        /// The address of the first lane's working state.
+        /// The offset in the ring of the first lane's working state.
         pub writers: u64,
     }
 }

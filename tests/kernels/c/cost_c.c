@@ -18,7 +18,11 @@ SUBJECT(masked) { DPA_EVENT_IN(7, lane, "post", DPA_U32(qp, qp), DPA_U32(len, le
 
 SUBJECT(reference) { DPA_EVENT(lane, "post", DPA_U32(qp, qp), DPA_U32(len, len)); }
 
-SUBJECT(spanned) { DPA_SPAN(lane, "post", DPA_U32(qp, qp), DPA_U32(len, len)); }
+/* The benchmark also builds it with DPA_UNIT here. */
+#ifndef SPAN
+#define SPAN DPA_SPAN
+#endif
+SUBJECT(spanned) { SPAN(lane, "post", DPA_U32(qp, qp), DPA_U32(len, len)); }
 
 SUBJECT(post) { DPA_RDMA_POST(lane, handle, 0, DPA_OPCODE_WRITE, len, 1, qp); }
 

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use crate::random_run::TestLane;
 
-/// A `dpa_lane` that holds a lane. Only a claim makes one, and a world never frees its ring, so the
+/// A `dpa_lane`. Only a claim makes one, and a world never frees its ring, so the
 /// C functions that take nothing else are safe to call.
 #[repr(C)]
 pub struct CLane {
@@ -18,11 +18,26 @@ unsafe extern "C" {
     fn explicit_data(lane: &mut CLane, value: u64, filler: *const u8, length: usize);
     safe fn explicit_wait(lane: &mut CLane, value: u64);
     safe fn explicit_exit(lane: &mut CLane, value: u64);
+    safe fn explicit_finish(lane: &mut CLane, value: u64);
+    safe fn explicit_enter(lane: &mut CLane, value: u64);
+    safe fn explicit_unit(lane: &mut CLane, value: u64, nanoseconds: u64);
     safe fn explicit_flush(lane: &mut CLane);
     safe fn explicit_error(lane: &mut CLane, value: u64);
 }
 
 impl CLane {
+    /// Gives a handle even if it is disarmed.
+    ///
+    /// # Safety
+    ///
+    /// As for [`TestLane::claim`].
+    pub unsafe fn claim_any(ring: *mut u8, thread: u32) -> (Self, bool) {
+        let mut lane = Self { writer: std::ptr::null_mut() };
+        // SAFETY: the caller promises a formatted ring, and a world never frees its ring.
+        let is_armed = unsafe { explicit_claim(&mut lane, ring as u64, thread) };
+        (lane, is_armed)
+    }
+
     pub fn flush(&mut self) {
         explicit_flush(self);
     }
@@ -35,9 +50,9 @@ impl CLane {
 
 impl TestLane for CLane {
     unsafe fn claim(ring: *mut u8, thread: u32) -> Option<Self> {
-        let mut lane = Self { writer: std::ptr::null_mut() };
-        // SAFETY: the caller promises a formatted ring, and a world never frees its ring.
-        unsafe { explicit_claim(&mut lane, ring as u64, thread) }.then_some(lane)
+        // SAFETY: the caller's promise.
+        let (lane, is_armed) = unsafe { Self::claim_any(ring, thread) };
+        is_armed.then_some(lane)
     }
 
     fn data(&mut self, value: u64, filler: &[u8]) {
@@ -51,5 +66,17 @@ impl TestLane for CLane {
 
     fn exit(mut self, value: u64) {
         explicit_exit(&mut self, value);
+    }
+
+    fn finish(mut self, value: u64) {
+        explicit_finish(&mut self, value);
+    }
+
+    fn enter(&mut self, value: u64) {
+        explicit_enter(self, value);
+    }
+
+    fn unit(&mut self, value: u64, nanoseconds: u64) {
+        explicit_unit(self, value, nanoseconds);
     }
 }

@@ -50,6 +50,11 @@ fn every_event_is_right_and_every_loss_is_counted() {
 }
 
 #[test]
+fn no_reader_shows_an_event_that_was_taken_back() {
+    crate::random_units::check_runs::<CLane>(0..50);
+}
+
+#[test]
 fn the_scenarios_pass_and_reach_every_fence() {
     let mut reached = BTreeSet::new();
     for seed in SEEDS {

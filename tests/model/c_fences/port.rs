@@ -15,11 +15,16 @@ thread_local! {
 /// Runs `interrupted`, and stops it just before its first atomic to run `meanwhile`. This is how a
 /// scenario lets one thread overtake another inside a call.
 pub fn interrupt<T>(interrupted: impl FnOnce() -> T, meanwhile: impl FnOnce() + 'static) -> T {
-    BEFORE_NEXT_ATOMIC.set(Some(Box::new(meanwhile)));
+    before_next_atomic(meanwhile);
     let result = interrupted();
     // If a missing fence made the call return early, the interruption must not outlive the call.
     BEFORE_NEXT_ATOMIC.take();
     result
+}
+
+/// Called within an interruption, this moves it on to the next atomic.
+pub fn before_next_atomic(meanwhile: impl FnOnce() + 'static) {
+    BEFORE_NEXT_ATOMIC.set(Some(Box::new(meanwhile)));
 }
 
 fn atomic(word: *mut u64, change: impl FnOnce(u64) -> u64) -> u64 {
@@ -42,8 +47,13 @@ extern "C" fn weak_timer() -> u64 {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn weak_pass(nanoseconds: u64) {
+    crate::clocks::pass(nanoseconds);
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn weak_write_back() {
-    world(|world| world.write_back(1.0));
+    world(World::write_back);
 }
 
 #[unsafe(no_mangle)]
@@ -58,7 +68,7 @@ extern "C" fn weak_swap(word: *mut u64, value: u64) -> u64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn weak_add(word: *mut u64, value: u64) -> u64 {
-    atomic(word, |old| old + value)
+    atomic(word, |old| old.wrapping_add(value))
 }
 
 /// # Safety

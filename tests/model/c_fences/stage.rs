@@ -2,8 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use dpa_trace::device::{Boot, Device, Layout, Settings};
-use dpa_wire::ring::Geometry;
+use dpa_trace::device::{Boot, Device, Selection, Settings};
+use dpa_wire::ring::{Geometry, VERSION};
+use dpa_wire::selection::Area;
 
 use super::lane::CLane;
 use crate::random_run::TestLane;
@@ -23,7 +24,8 @@ unsafe extern "C" {
 static STATICS: Mutex<()> = Mutex::new(());
 
 /// No scenario fills this ring, so the reader must find every event that was published.
-const GEOMETRY: Geometry = Geometry { lanes: 2, chunks: 8, chunk_size: 256 };
+const AREA: Area =
+    Area { geometry: Geometry { lanes: 2, chunks: 8, chunk_size: 256 }, histograms: 1 };
 
 pub struct Stage {
     pub ring: *mut u8,
@@ -40,19 +42,19 @@ impl Stage {
     /// Starts on unit 0, with a formatted ring that neither unit has fetched.
     pub fn new(seed: u64, skipped: Option<CallSite>) -> Self {
         let statics = STATICS.lock().unwrap_or_else(PoisonError::into_inner);
-        let ring = World::install(seed, GEOMETRY, 2, skipped);
+        let ring = World::install(seed, AREA.into(), 2, skipped);
         // SAFETY: the variables start as zeros in C too, and the lock keeps other tests from them.
         unsafe {
             explicit_add_statics();
             automatic_add_statics();
         }
-        world(|world| new_ring(Layout::from(GEOMETRY)).write(world)).unwrap();
+        world(|world| new_ring(AREA.into()).write(world)).unwrap();
         Self { ring, seed, _statics: statics }
     }
 
     /// Formats the ring anew, as an agent does that is opened again.
     pub fn format_again(&self) {
-        world(|world| new_ring(Layout::from(GEOMETRY)).write(world)).unwrap();
+        world(|world| new_ring(AREA.into()).write(world)).unwrap();
     }
 
     /// Changes the settings, as the host does.
@@ -60,6 +62,11 @@ impl Stage {
         let mut settings = world(Settings::read).unwrap();
         change(&mut settings);
         world(|world| settings.write(world)).unwrap();
+    }
+
+    /// Changes the selection, as the host does.
+    pub fn select(&self, selection: &Selection) {
+        world(|world| selection.write(world, VERSION, AREA.into())).unwrap();
     }
 
     /// Makes the ring like one in the image's own data, which no host has given a boot id.
@@ -78,7 +85,7 @@ impl Stage {
     /// Stops the device, so that its caches are lost, and decodes what the reader gets.
     pub fn read(&self) -> Result<Decoded, Violation> {
         let history = world(|world| std::mem::take(&mut world.history));
-        let mut replay = Replay::new(self.seed, GEOMETRY, history);
+        let mut replay = Replay::new(self.seed, AREA.into(), history);
         let mut recorder = Recorder::new();
         while replay.advance() {
             recorder.session.poll(&mut replay).map_err(|error| error.to_string())?;

@@ -31,8 +31,9 @@ pub struct Added {
     pub by_flags: f64,
 }
 
-/// Builds with clang, as dpacc does, and with the port for the DPA.
-pub fn measure(bench: &Bench, encoding: Encoding) -> Result<Added> {
+/// Builds with clang, as dpacc does, and with the port for the DPA. `settings` are flags of
+/// `dpa-trace run`.
+pub fn measure(bench: &Bench, encoding: Encoding, settings: &str) -> Result<Added> {
     let fast = (encoding == Encoding::Fast).then_some(c::FAST);
     let handler = Path::new(FOLDER).join("handler.c");
     let instructions = |flags: &[&str], sources: &[&Path]| {
@@ -45,7 +46,7 @@ pub fn measure(bench: &Bench, encoding: Encoding) -> Result<Added> {
         let mut cc = c::compiler(Device::Qemu, Compiler::Clang)?;
         cc.args([SDK, "-DDPA_TRACE_PORT_LINKED"]).args(fast).arg(object).arg(platform);
         shell::run(c::on_the_board(&mut cc, Device::Qemu, Compiler::Clang).arg("-o").arg(&image))?;
-        Timings::of(bench, &image, ALL_CLASSES)?.beyond_empty("handler")
+        Timings::of(bench, &image, ALL_CLASSES, settings)?.beyond_empty("handler")
     };
     let untraced = instructions(&[], &[&handler])?;
     let hooks = Path::new("dpa-runtime/include/dpa_trace_auto.c");

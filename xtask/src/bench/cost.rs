@@ -71,6 +71,11 @@ pub struct Instructions {
     pub ringless_activation: f64,
 }
 
+/// Flags under which nearly every activation is left out, as not sampled or as quick.
+pub const LEAVING_OUT: [&str; 2] = ["--sample=1000000", "--keep-slower-than=50us"];
+/// The classes of the handler, and of the spans that time it.
+const HANDLERS_CLASSES: &str = "kernel,rdma,completion,user6";
+
 /// Bytes for the reference event.
 #[derive(Clone, Copy, Debug)]
 pub struct Bytes {
@@ -147,22 +152,44 @@ impl Image {
         Ok(Self { code: Code::of(&path)?, path })
     }
 
+    /// Builds it with GCC, and with its span marked as a unit of work.
+    pub fn with_units(bench: &Bench, encoding: Encoding) -> Result<Self> {
+        let (source, path) = (Path::new(c::KERNELS).join("cost_c.c"), bench.path("cost-units"));
+        let mut cc = c::kernel(&source, Device::Qemu, Compiler::Gcc, &path)?;
+        shell::run(
+            cc.arg("-DSPAN=DPA_UNIT").args((encoding == Encoding::Fast).then_some(c::FAST)),
+        )?;
+        Ok(Self { code: Code::of(&path)?, path })
+    }
+
     /// Runs it on one hart, with QEMU counting instructions.
     pub fn instructions(&self, bench: &Bench) -> Result<Instructions> {
         let (recorded, masked) = (
-            Timings::of(bench, &self.path, ALL_CLASSES)?,
-            Timings::of(bench, &self.path, NO_CLASS)?,
+            Timings::of(bench, &self.path, ALL_CLASSES, "")?,
+            Timings::of(bench, &self.path, NO_CLASS, "")?,
         );
-        let mut counts = [0.0; 6];
-        for (count, function) in counts.iter_mut().zip(FUNCTIONS.into_array()) {
-            *count = recorded.beyond_empty(function)?;
-        }
         Ok(Instructions {
-            recorded: Subjects::from_array(counts),
+            recorded: recorded.of_subjects()?,
             masked_site: recorded.beyond_empty("masked")?,
             masked_activation: masked.beyond_empty("activation")?,
             ringless_activation: recorded.beyond_empty("ringless")?,
         })
+    }
+
+    /// The instructions of each subject under these flags of `dpa-trace run`.
+    pub fn instructions_with(&self, bench: &Bench, flags: &str) -> Result<Subjects<f64>> {
+        Timings::of(bench, &self.path, ALL_CLASSES, flags)?.of_subjects()
+    }
+
+    /// The same for the handler alone, which is quicker.
+    pub fn handler_with(&self, bench: &Bench, flags: &str) -> Result<f64> {
+        Timings::of(bench, &self.path, HANDLERS_CLASSES, flags)?.beyond_empty(FUNCTIONS.handler)
+    }
+
+    /// What a hundred calls of the handler execute under such flags.
+    pub fn profile_handler_with(&self, bench: &Bench, flags: &str) -> Result<Calls> {
+        let flags = format!("--lanes=2 --classes={HANDLERS_CLASSES} --arg=100 {flags}");
+        self.code.profile(bench, &self.path, &flags, [FUNCTIONS.handler]).map(|[calls]| calls)
     }
 
     /// Tells the kinds of instruction apart, with every class recorded or with none.
@@ -185,8 +212,9 @@ impl Image {
 pub(super) struct Timings(Vec<Value>);
 
 impl Timings {
-    pub(super) fn of(bench: &Bench, image: &Path, classes: &str) -> Result<Self> {
-        let run = format!("run --lanes=2 --classes={classes} --count-instructions --arg={CALLS}");
+    pub(super) fn of(bench: &Bench, image: &Path, classes: &str, flags: &str) -> Result<Self> {
+        let run =
+            format!("run --lanes=2 --classes={classes} {flags} --count-instructions --arg={CALLS}");
         shell::run(bench.command(&run).args(["-q", "--force", "-o", "cost.dpt"]).arg(image))?;
         let spans = bench.command("decode cost.dpt --name=repeat --format=jsonl").output()?;
         let spans = serde_json::Deserializer::from_slice(&spans.stdout).into_iter();
@@ -197,6 +225,14 @@ impl Timings {
                 })
                 .collect::<Result<_, _>>()?,
         ))
+    }
+
+    fn of_subjects(&self) -> Result<Subjects<f64>> {
+        let mut counts = [0.0; 6];
+        for (count, function) in counts.iter_mut().zip(FUNCTIONS.into_array()) {
+            *count = self.beyond_empty(function)?;
+        }
+        Ok(Subjects::from_array(counts))
     }
 
     /// The instructions of one call, less those of a function that only returns.

@@ -40,9 +40,12 @@ pub(super) fn run(bench: &Bench) -> Result<()> {
             let bytes = cost::bytes(bench, writer, encoding)?;
             row(name, [bytes.file, bytes.ring].map(|bytes| format!("{bytes:.2}")));
         }
-        let added = by_flags::measure(bench, encoding)?;
-        heading(&["A DOCA handler", "Traced by hand", "Traced by flags"]);
-        row("Instructions added", [added.by_hand, added.by_flags].map(fixed));
+        heading(&["Instructions added to a DOCA handler", "Traced by hand", "Traced by flags"]);
+        for settings in [&[""][..], &cost::LEAVING_OUT].concat() {
+            let added = by_flags::measure(bench, encoding, settings)?;
+            row(settings, [added.by_hand, added.by_flags].map(fixed));
+        }
+        selecting(bench, &images, encoding)?;
     }
     the_peers(bench)?;
     slowdown(bench)
@@ -59,6 +62,29 @@ fn instructions(bench: &Bench, images: &[Image]) -> Result<()> {
     line("A masked site", &|counts| counts.masked_site);
     line("An activation with every class masked", &|counts| counts.masked_activation);
     line("An activation with no ring", &|counts| counts.ringless_activation);
+    Ok(())
+}
+
+fn selecting(bench: &Bench, images: &[Image], encoding: Encoding) -> Result<()> {
+    heading(&[&["Instructions of a handler that is left out"], &WRITERS[..]].concat());
+    for flags in cost::LEAVING_OUT {
+        let counts = images.iter().map(|image| image.handler_with(bench, flags).map(fixed));
+        row(flags, counts.collect::<Result<Vec<_>>>()?);
+    }
+    let (gcc, with_units) = (&images[1], Image::with_units(bench, encoding)?);
+    heading(&[
+        "Instructions, with GCC",
+        "Handler",
+        "Span that is a unit",
+        "Wait",
+        "Reference event",
+    ]);
+    let others = ["--freeze-slower-than=10s", "--mute=rearm", "--mute=post"];
+    for flags in [&[""][..], &cost::LEAVING_OUT, &others].concat() {
+        let counts = gcc.instructions_with(bench, flags)?;
+        let unit = with_units.instructions_with(bench, flags)?.span;
+        row(flags, [counts.handler, unit, counts.wait, counts.event].map(fixed));
+    }
     Ok(())
 }
 

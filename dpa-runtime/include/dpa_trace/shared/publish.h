@@ -51,12 +51,17 @@ void DPA__DEFINE(dpa__fault)(struct dpa__writer *w) {
     dpa__publish_position(w, dpa__position(w));
 }
 
+DPA__INLINE void dpa__free_lane(struct dpa__writer *w, uint64_t *claim) {
+    dpa__clear_current(w);
+    dpa__swap(claim, DPA__FREE);
+}
+
 void DPA__DEFINE(dpa__hand_over)(struct dpa__writer *w) {
     uint64_t *claim = w->status->claim, position = dpa__position(w);
     w->due |= DPA__SILENT | DPA__UNTOUCHED;
     dpa__reset_for_next_holder(w);
     dpa__publish_position(w, position);
-    dpa__free_lane(w, claim, DPA__FREE);
+    dpa__free_lane(w, claim);
 }
 
 void DPA__DEFINE(dpa__release_slowly)(struct dpa__writer *w, int has_exited) {
@@ -74,7 +79,7 @@ _Static_assert(DPA__UNTOUCHED == 0x80, "the sign of `due` tests for it");
 
 void DPA__DEFINE(dpa__release)(struct dpa__writer *w) {
     if (DPA__LIKELY((int8_t)w->due < 0))
-        dpa__free_lane(w, w->status->claim, DPA__FREE);
+        dpa__free_lane(w, w->status->claim);
     else
         dpa__release_slowly(w, 0);
 }

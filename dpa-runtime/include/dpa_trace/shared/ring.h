@@ -37,7 +37,7 @@ DPA__INLINE void dpa__write_startup(struct dpa__ring *ring, uint64_t timer, uint
     ring->startup.table_checksum = dpa__table_checksum();
     ring->startup.timer = timer;
     ring->startup.cycle_hz = cycle_hz;
-    ring->startup.writers = (uintptr_t)dpa__writers(ring);
+    ring->startup.writers = (uintptr_t)dpa__writers(ring) - (uintptr_t)ring;
     /* The site's address is used here so that the compiler keeps the site. */
     if (dpa__table_length() <= DPA__MAX_TABLE && (uintptr_t)&dpa_site >= dpa__table())
         ring->startup.attached = (uintptr_t)ring;
@@ -125,24 +125,28 @@ struct dpa__writer *DPA__DEFINE(dpa__claim_slowly)(uint64_t address, uint32_t th
     return dpa__lane_of(NULL).writer;
 }
 
-DPA__INLINE struct dpa__writer *dpa__claim_quickly(struct dpa__ring *ring, size_t lane, uint32_t thread) {
-    uint64_t before = dpa__swap(&ring->claims[lane], DPA__HELD);
+DPA__INLINE struct dpa__writer *dpa__claim_at(uintptr_t writer, uint32_t thread, struct dpa__ring *ring,
+                                              uint64_t *claim) {
+    uint64_t before = dpa__swap(claim, DPA__HELD);
     if (DPA__LIKELY((int64_t)before <= 0)) {
         /* The last holder may have run on another execution unit. */
         dpa__invalidate();
-        /* This is 0 if the host has formatted the ring again, and the caller saw a stale line. */
-        struct dpa__writer *first = (struct dpa__writer *)ring->startup.writers;
-        if (DPA__LIKELY(first && first[lane].control == dpa__load(&ring->host.control) &&
-                        first[lane].thread == thread))
-            return dpa__make_current(first + lane);
+        struct dpa__writer *w = (struct dpa__writer *)(writer + ring->startup.writers);
+        if (DPA__LIKELY(w->control == dpa__load(&ring->host.control) && w->thread == thread))
+            return dpa__make_current(w);
     }
-    if (before != DPA__HELD) dpa__swap(&ring->claims[lane], before);
+    if (before != DPA__HELD) dpa__swap(claim, before);
     return dpa__claim_slowly((uintptr_t)ring, thread);
 }
 
-struct dpa__writer *DPA__DEFINE(dpa__claim_directly)(struct dpa__ring *ring, uint32_t thread) {
-    /* RV64 holds a 32-bit argument with its sign extended, so this takes no instruction. */
-    return dpa__claim_quickly(ring, (size_t)(int32_t)thread, thread);
+DPA__INLINE struct dpa__writer *dpa__claim_quickly(struct dpa__ring *ring, size_t lane, uint32_t thread) {
+    uintptr_t writer = (uintptr_t)ring + lane * sizeof(struct dpa__writer);
+    return dpa__claim_at(writer, thread, ring, &ring->claims[lane]);
+}
+
+struct dpa__writer *DPA__DEFINE(dpa__claim_directly)(uintptr_t writer, uint32_t thread,
+                                                     struct dpa__ring *ring, uint64_t *claim) {
+    return dpa__claim_at(writer, thread, ring, claim);
 }
 
 struct dpa__writer *DPA__DEFINE(dpa__claim_folded)(struct dpa__ring *ring, uint32_t thread,

@@ -21,6 +21,20 @@ void explicit_exit(dpa_lane *lane, uint64_t value) {
     DPA_KERNEL_EXIT(lane, DPA_EXIT_RESCHEDULE, DPA_U64(value, value));
 }
 
+void explicit_finish(dpa_lane *lane, uint64_t value) {
+    DPA_KERNEL_EXIT(lane, DPA_EXIT_FINISH, DPA_U64(value, value));
+}
+
+void explicit_enter(dpa_lane *lane, uint64_t value) {
+    DPA_KERNEL_ENTER(lane, "kernel", 0, 0, DPA_U64(value, value));
+}
+
+void explicit_unit(dpa_lane *lane, uint64_t value, uint64_t nanoseconds) {
+    DPA_UNIT(lane, "unit", DPA_U64(value, value));
+    explicit_data(lane, value, NULL, 0);
+    weak_pass(nanoseconds);
+}
+
 void explicit_flush(dpa_lane *lane) { dpa_lane_flush(lane); }
 
 void explicit_error(dpa_lane *lane, uint64_t value) {

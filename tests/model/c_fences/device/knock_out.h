@@ -12,6 +12,8 @@
 bool weak_reach(const char *file, uint32_t line);
 /* Makes a static variable of the runtime part of the model's memory. */
 void weak_add_static(void *start, size_t size);
+/* Lets the model's clocks run on. */
+void weak_pass(uint64_t nanoseconds);
 
 #define IS_LEFT_IN weak_reach(__FILE__, __LINE__)
 
