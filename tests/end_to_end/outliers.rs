@@ -121,7 +121,7 @@ fn the_settings_change_while_the_kernel_runs(device: Device) {
             format!("TRACE, wrap, sample 1 in 10, muted: receive at tests/kernels/{place}\n")
         );
         comes_to_show("", &|names| names.contains("send") && !names.contains("receive"));
-        sandbox.run("decode c.dpt").exits(0).says("as quick").says("muted: receive at");
+        sandbox.run("decode c.dpt").exits(0).says("not sampled").says("muted: receive at");
         assert_eq!(control("--unmute rec* --sample off"), "TRACE, wrap\n");
         comes_to_show("", &|names| names.contains("receive"));
     }

@@ -67,9 +67,11 @@ DPA__INLINE int dpa__try_event(struct dpa__frames *frames, struct dpa__writer *w
     if (dpa__is_sealed(effect) && DPA__UNLIKELY(cycles - w->anchored >= DPA__RECENT)) return 0;
     dpa__open_frames(frames, w);
     if (effect == DPA__EFFECT_PAUSE) {
-        if (DPA__UNLIKELY(dpa__selects(w))) return 0;
+        /* dpa__selects and dpa__follows_host, with one load for both. */
+        uint64_t control = w->control;
+        if (DPA__UNLIKELY((int64_t)control < 0)) return 0;
         dpa__invalidate();
-        if (DPA__UNLIKELY(!dpa__follows_host(w))) return 0;
+        if (DPA__UNLIKELY(dpa__load(&w->ring->host.control) != control)) return 0;
     }
     if (dpa__is_anchored(effect)) {
         struct dpa__reading now;

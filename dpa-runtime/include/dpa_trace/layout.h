@@ -294,7 +294,7 @@ struct dpa__host {
     uint64_t stand_ins;
     /* What each unit adds to its stand-in's `phase` while sampling is on. */
     uint64_t sample_step;
-    /* A unit is left out if the phase that it finds, less one, is below this. */
+    /* A unit is left out if the square of the phase that it finds, less one, is below this. */
     uint64_t skip_below;
     /* A unit that takes fewer nanoseconds than this is taken back. */
     uint64_t keep_ns;
@@ -403,11 +403,13 @@ _Static_assert(sizeof(struct dpa__units) == 320, "no packing or padding");
 struct dpa__histogram {
     /* Set by the thread that is to write `key`. */
     uint64_t is_taken;
-    /* A `UnitKey`. The first histogram has none, and takes the units that find no other. */
+    /* The site's id plus one in bits 0 to 15, a lane's number modulo 8 in bits 16 to 31, and for a
+     * generic site the function's address less the site table's. The first histogram has no key,
+     * and takes the units that find no other. */
     uint64_t key;
     /* Zero. */
     uint64_t reserved[6];
-    /* Each counts down from 0, since the writer has -1 in a register already. */
+    /* Each counts down from 0, which saves the writer an instruction. */
     uint64_t buckets[504];
 };
 _Static_assert(sizeof(struct dpa__histogram) == 4096, "no packing or padding");

@@ -142,11 +142,13 @@ structure! {
     pub struct Histogram {
         /// Set by the thread that is to write `key`.
         pub is_taken: u64,
-        /// A [`UnitKey`]. The first histogram has none, and takes the units that find no other.
+        /// The site's id plus one in bits 0 to 15, a lane's number modulo 8 in bits 16 to 31, and for a
+        /// generic site the function's address less the site table's. The first histogram has no key,
+        /// and takes the units that find no other.
         pub key: u64,
         /// Zero.
         pub reserved: [u64; 6],
-        /// Each counts down from 0, since the writer has -1 in a register already.
+        /// Each counts down from 0, which saves the writer an instruction.
         pub buckets: [u64; 504],
     }
 }

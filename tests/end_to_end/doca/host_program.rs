@@ -131,6 +131,8 @@ fn variables_set_it_up_and_a_wrong_one_leaves_the_program_untraced() {
         ("DPA_TRACE_OUTPUT=/dev/null", "the path names a device"),
         ("DPA_TRACE_OWN_THREAD=yes", "DPA_TRACE_OWN_THREAD"),
         ("DPA_TRACE_HOLD=5", "such as 10s"),
+        ("DPA_TRACE_SAMPLE=half", "DPA_TRACE_SAMPLE"),
+        ("DPA_TRACE_MUTE=trouble.c:*,absent", "matches \"absent\""),
     ] {
         let run = run(words).says("dpa-trace: running untraced: ").says(cause);
         assert_eq!((run.stderr.lines().count(), run.stdout.matches("ended").count()), (1, 2));
@@ -155,6 +157,42 @@ fn variables_set_it_up_and_a_wrong_one_leaves_the_program_untraced() {
     sandbox.run("capture --device mlx5_0 --sub-mode DBUF -o live.dpt").exits(0);
     held.wait().exits(0);
     assert_eq!(sandbox.decode("live.dpt --device mlx5_0").len(), 8);
+}
+
+#[test]
+#[ignore = "needs QEMU, clang and pkg-config: run `cargo xtask test`"]
+fn variables_and_a_reader_choose_what_is_left_out() {
+    for device in DEVICES {
+        let sandbox = troubled(device);
+        let kinds = |words: &str| tally(trace(&sandbox, &format!("2 0 {words}")).iter().map(brief));
+        let all = kinds("");
+        let [started, ended] = ["started", "ended"]
+            .map(|text| format!("trouble.c:{}", line_of("tests/doca/tracing/trouble.c", text)));
+        let without_log =
+            json!({"kernel_enter scenario": 2, "log ended": 2, "kernel_exit return": 2});
+        assert_eq!(kinds(&format!("DPA_TRACE_MUTE={started}")), without_log);
+        assert_eq!(kinds(&format!("DPA_TRACE_MUTE=* DPA_TRACE_UNMUTE={ended}")), without_log);
+        assert_eq!(kinds("DPA_TRACE_FREEZE_SLOWER_THAN=1ns"), all);
+        sandbox.run("decode app.dpt").exits(0).says("a slow unit froze the ring: scenario at");
+        assert_eq!(kinds("DPA_TRACE_KEEP_SLOWER_THAN=10s"), json!({}));
+        let report = sandbox.run("report --json app.dpt").exits(0).json();
+        assert_eq!(
+            json!([report["timings"][0]["name"], report["timings"][0]["count"]]),
+            json!(["scenario", 2])
+        );
+
+        let _held =
+            sandbox.spawn("held", &mut app(&sandbox, "2 0 DPA_TRACE_HOLD=5m DPA_TRACE_SAMPLE=7"));
+        wait_until("it is listed", || !sandbox.devices().is_empty());
+        let said = sandbox.run("control --device first --keep-slower-than 2s").exits(0).stdout;
+        assert_eq!(said, "TRACE, wrap, sample 1 in 7, keep slower than 2.000 s\n");
+        sandbox
+            .run(&format!(
+                "capture --device first -o live.dpt --keep-slower-than off --mute {started}"
+            ))
+            .exits(0);
+        assert_eq!(counts(&sandbox, "live.dpt"), without_log);
+    }
 }
 
 #[test]

@@ -3,9 +3,10 @@
 use std::fs;
 
 use anyhow::{Context, Result};
+use dpa_wire::control::HostLine;
 use dpa_wire::structure::Structure;
 use dpa_wire::vocabulary::{Class, Kind, Name, OwnField, Recorder};
-use dpa_wire::{ring, site};
+use dpa_wire::{ring, selection, site};
 
 use super::c_text::plain;
 use super::doca_calls::Call;
@@ -16,6 +17,9 @@ pub fn pages(calls: &[Call]) -> Result<Vec<(String, String)>> {
     let formats = vec![
         ("header", structure(ring::Header::LAYOUT)),
         ("startup", structure(ring::Startup::LAYOUT)),
+        ("host", structure(HostLine::LAYOUT)),
+        ("stand-in", structure(selection::StandIn::LAYOUT)),
+        ("histogram", structure(selection::Histogram::LAYOUT)),
         ("atomics", structure(ring::Atomics::LAYOUT)),
         ("status", structure(ring::Status::LAYOUT)),
         ("chunk", structure(ring::ChunkHeader::LAYOUT)),
@@ -51,7 +55,7 @@ fn table<const N: usize>(heading: [&str; N], rows: impl Iterator<Item = [String;
 }
 
 fn structure(layout: Structure) -> String {
-    let members = layout.members.iter().filter(|member| member.name != "reserved");
+    let members = layout.members.iter().filter(|member| !member.name.starts_with("reserved"));
     let rows = members.map(|member| {
         let type_name = member.type_name.replace("Position", "u64");
         [
