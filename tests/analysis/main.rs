@@ -9,6 +9,7 @@ mod check;
 mod diff;
 mod report;
 mod table;
+mod units;
 
 #[allow(dead_code, reason = "the test `model` uses the rest")]
 #[path = "../model/clocks.rs"]

@@ -1,13 +1,13 @@
 //! Runs one device's script, and captures the device.
 
 use dpa_trace::capture::{EndReason, Origin, Part, Redaction, Source};
-use dpa_trace::device::{ClockPair, Ending};
+use dpa_trace::device::{ClockPair, Ending, Layout, Muted, Selection};
 
 use super::image::IMAGE;
-use super::script::DeviceScript;
+use super::script::{DeviceScript, duration_ns};
 use super::steps::{LANES, Threads};
 use crate::clocks::{self, TIMER_HZ};
-use crate::rig::Rig;
+use crate::rig::{Memory, Rig, new_ring};
 
 /// When every device boots, in nanoseconds since 1970.
 ///
@@ -15,15 +15,49 @@ use crate::rig::Rig;
 /// start. This date lies centuries ahead, so the start that `record` sets always becomes the end.
 const BOOT_UNIX_NS: u64 = 9_000_000_000_000_000_000;
 
+/// Takes the settings `sample N`, `keep TIME`, `freeze TIME` and `mute NAME`, and gives the others.
+/// Sampling applies to the spans that are units.
+fn selection_in<'a>(settings: &[&'a str]) -> (Selection, Vec<&'a str>) {
+    let (mut selection, mut others) = (Selection::default(), Vec::new());
+    for &setting in settings {
+        match setting.split_once(' ') {
+            Some(("sample", one_in)) => {
+                (selection.sample, selection.samples_spans) = (one_in.parse().ok(), true);
+            }
+            Some(("keep", limit)) => selection.keep_slower_than_ns = Some(duration_ns(limit)),
+            Some(("freeze", limit)) => selection.freeze_slower_than_ns = Some(duration_ns(limit)),
+            Some(("mute", name)) => {
+                let sites = Muted::matching(&[name.to_owned()], &IMAGE).unwrap();
+                selection.muted = selection.muted.with(&sites);
+            }
+            _ => others.push(setting),
+        }
+    }
+    (selection, others)
+}
+
+/// Gives the rig a ring that has histograms, and chunks in which each unit has room.
+fn select(rig: &mut Rig, selection: &Selection) {
+    rig.layout = Layout::share(LANES, 256 << 10).unwrap();
+    rig.memory = Memory::new(rig.layout.size());
+    let ring = new_ring(rig.layout);
+    ring.write(&mut rig.memory).unwrap();
+    selection.write(&mut rig.memory, ring.version, rig.layout).unwrap();
+}
+
 /// Gives the bytes of the capture file.
 pub fn record(script: DeviceScript) -> Vec<u8> {
     let mut rig = Rig::new(LANES, 4, 256);
+    let (selection, settings) = selection_in(&script.settings);
+    if !selection.is_off() {
+        select(&mut rig, &selection);
+    }
     clocks::change(|clocks| clocks.read_ns = 0);
     rig.memory.clock_pair = Some(ClockPair { timer: 0, unix_ns: BOOT_UNIX_NS, error_ns: 0 });
 
     let (mut origin, mut part, mut redaction) = (Origin::default(), None, None);
     origin.device_kind = Some("agent".to_owned());
-    for &setting in &script.settings {
+    for setting in settings {
         match setting.split_once(' ').unwrap_or((setting, "")) {
             ("native" | "qemu", _) => origin.device_kind = Some(setting.to_owned()),
             ("dump", _) => {

@@ -1,16 +1,17 @@
 //! The steps that a script can give a lane. Most steps are one recording macro, and so one site.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 
 use dpa_runtime::{
-    Exit, Object, Opcode, Ring, Span, Update, channel_receive, completion, completion_error,
-    declare, error, event, kernel_enter, kernel_exit, kernel_yield, poll_begin, poll_end,
-    rdma_post, rearm, record_trap, remote_signal, signal, span, wait_begin, wait_end,
+    Exit, Object, Opcode, Ring, Update, channel_receive, completion, completion_error, declare,
+    error, event, kernel_enter, kernel_exit, kernel_yield, poll_begin, poll_end, rdma_post, rearm,
+    record_trap, remote_signal, signal, span, unit, wait_begin, wait_end,
 };
 use dpa_trace::device::{Policy, Settings};
 
 use super::script::Step;
-use crate::rig::{Coherent, CoherentLane, Rig};
+use crate::rig::{CoherentLane, Rig};
 
 pub const LANES: u32 = 8;
 
@@ -27,7 +28,8 @@ pub fn thread_on(lane: u32) -> u32 {
 /// releases its lane.
 struct Thread {
     lane: &'static CoherentLane,
-    spans: Vec<Span<'static, Coherent>>,
+    /// The guards of its spans and units, each of which ends when it is dropped.
+    spans: Vec<Box<dyn Any>>,
 }
 
 /// The running threads, by their lanes.
@@ -49,9 +51,10 @@ impl Threads {
         });
         let lane = *lane;
         match (step.verb, step.subject) {
-            ("span_begin", "outer") => spans.push(span!(lane, "outer")),
-            ("span_begin", "work") => spans.push(span!(lane, "work")),
-            ("channel_receive", _) => spans.push(channel_receive!(lane, step.object())),
+            ("span_begin", "outer") => spans.push(Box::new(span!(lane, "outer"))),
+            ("span_begin", "work") => spans.push(Box::new(span!(lane, "work"))),
+            ("unit_begin", _) => spans.push(Box::new(unit!(lane, "packet"))),
+            ("channel_receive", _) => spans.push(Box::new(channel_receive!(lane, step.object()))),
             ("span_end", _) => drop(spans.pop().expect("no span is open")),
             // Dropping the lane would do the same.
             ("release", _) => lane.__release(),

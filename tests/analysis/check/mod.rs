@@ -15,6 +15,7 @@ mod completions;
 mod deadlock;
 mod examples;
 mod fault;
+mod left_out;
 mod missed_rearm;
 mod missed_wait;
 mod straggler;

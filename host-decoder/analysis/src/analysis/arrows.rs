@@ -12,6 +12,7 @@ use foldhash::HashMap;
 
 use super::builtin::{BuiltinEvent, Signal, Wait};
 use super::object_table::{Handle, ObjectTable};
+use super::omissions::Omissions;
 use super::pairs::{Link, Pairs};
 use super::table::{LaneId, PerLane, entry};
 use super::{EventRef, Input};
@@ -70,6 +71,8 @@ pub struct Arrows {
     flows: HashMap<(u32, u64, u64), Flow>,
     /// Up to when events may be missing.
     lossy_until_ns: Option<u64>,
+    /// Whether signals or completions may have been left out on purpose, which leaves no gap.
+    is_partial: bool,
     /// How far two lanes' events can be out of order.
     disorder_ns: u64,
     /// The index of each source's first lane, among all.
@@ -100,6 +103,7 @@ impl Arrows {
             waits: PerLane::new(trace),
             flows: HashMap::default(),
             lossy_until_ns: is_part.then_some(0),
+            is_partial: Omissions::of(trace).iter().any(Omissions::lacks_builtins),
             disorder_ns: trace.time_error_ns().unwrap_or(0).saturating_mul(2),
             first_lanes: lanes
                 .scan(0, |sum, lanes| Some(std::mem::replace(sum, *sum + lanes)))
@@ -131,6 +135,8 @@ impl Arrows {
     fn event(&mut self, event: &Event, ends: &mut Ends) {
         let event_ref = EventRef::of(event);
         match BuiltinEvent::of(event) {
+            // The signal that ended a wait may be one that was left out.
+            BuiltinEvent::Signal(_) if self.is_partial => {}
             BuiltinEvent::Signal(signal) => self.signal(event_ref, signal, ends),
             BuiltinEvent::WaitBegin(wait) => self.begin_wait(event_ref, wait),
             BuiltinEvent::WaitEnd { .. } => {
@@ -155,7 +161,9 @@ impl Arrows {
                 let tail =
                     |event_ref| Tail { id: post_id(&self.first_lanes, event_ref), event_ref };
                 self.pairs.complete(&self.object_table, event_ref, completion, |pair| {
-                    ends.ended.push(tail(pair.post.event_ref))
+                    if pair.is_exact || !self.is_partial {
+                        ends.ended.push(tail(pair.post.event_ref));
+                    }
                 });
                 ends.ended.retain(|tail| self.is_whole_since(tail.event_ref.time_ns));
             }

@@ -8,6 +8,7 @@ use dpa_capture::image::Image;
 use dpa_wire::control::Control;
 
 use super::Nanoseconds;
+use crate::decode::Trace;
 
 /// The most muted sites that are named.
 const MAX_NAMED: usize = 6;
@@ -27,7 +28,15 @@ pub fn selection(selection: &Selection, image: Option<&Image>) -> Vec<String> {
     parts.into_iter().flatten().collect()
 }
 
-/// The same, of a lane's flags, which do not have the values.
+/// Each of a source's selections in turn, as one phrase, unless it has none.
+pub fn history(selections: &[Selection], image: Option<&Image>) -> Option<String> {
+    let phrases = selections
+        .iter()
+        .map(|one| if one.is_off() { "off".to_owned() } else { selection(one, image).join(", ") });
+    (!selections.is_empty()).then(|| Vec::from_iter(phrases).join("; then "))
+}
+
+/// The parts of a selection that a lane's flags name. The flags do not have the values.
 pub(super) fn flags(flags: u8) -> impl Iterator<Item = &'static str> {
     let names = [
         (Control::SAMPLE, "sampling"),
@@ -48,11 +57,28 @@ pub fn muted_sites(muted: &Muted, image: &Image) -> Vec<String> {
     BTreeSet::from_iter(named).into_iter().collect()
 }
 
-/// The first few of those, as one phrase.
+/// The same for all that a source had muted at any time, as far as the trace has been read.
+pub fn muted_in(trace: &Trace, source: usize) -> Vec<String> {
+    match trace.muted(source) {
+        Some(muted) if muted.is_empty() => Vec::new(),
+        Some(muted) => muted_sites(&muted, &trace.sources()[source].image),
+        None => vec!["unknown sites, before the capture began".to_owned()],
+    }
+}
+
+/// The same for all sources.
+pub fn all_muted(trace: &Trace) -> Vec<String> {
+    let sites = (0..trace.sources().len()).flat_map(|source| muted_in(trace, source));
+    BTreeSet::from_iter(sites).into_iter().collect()
+}
+
+/// The first few muted sites, as one phrase.
 pub fn muted(muted: &Muted, image: Option<&Image>) -> String {
-    let Some(sites) = image.map(|image| muted_sites(muted, image)) else {
-        return "some sites".to_owned();
-    };
+    image.map_or("some sites".to_owned(), |image| first_few(&muted_sites(muted, image)))
+}
+
+/// The first few of these sites, as one phrase.
+pub fn first_few(sites: &[String]) -> String {
     match sites.len().saturating_sub(MAX_NAMED) {
         0 => sites.join("; "),
         others => format!("{}; and {others} more", sites[..MAX_NAMED].join("; ")),

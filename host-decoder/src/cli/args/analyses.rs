@@ -52,9 +52,12 @@ pub struct DiffArgs {
     /// The later captures, to compare with those of --before
     #[arg(long, value_name = "CAPTURE", num_args = 1.., requires = "before")]
     after: Vec<PathBuf>,
-    /// Exit with 1 only if a kernel no longer runs or ends, or a median has grown by more than this percentage, such as 20 or 20%
+    /// Exit with 1 only if a kernel no longer runs or ends, or a median (or --percentile) has grown by more than this percentage, such as 20 or 20%
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub threshold: Option<f64>,
+    /// Compare this percentile of each timing, such as 99.9 [default: 50, the median]
+    #[arg(long, value_name = "P", value_parser = percentile)]
+    pub percentile: Option<f64>,
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
@@ -99,6 +102,13 @@ pub struct ViewArgs {
     pub trace_processor: String,
     #[command(flatten)]
     pub images: ImageArgs,
+}
+
+fn percentile(text: &str) -> Result<f64, &'static str> {
+    let number = percent(text.strip_prefix('p').unwrap_or(text)).ok();
+    number
+        .filter(|&number| number > 0.0 && number < 100.0)
+        .ok_or("write a number above 0 and below 100, such as 99.9")
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {

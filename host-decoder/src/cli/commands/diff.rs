@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use dpa_trace::Result;
-use dpa_trace::analysis::{Diff, Difference, Key, Report, Verdict};
-use dpa_trace::format::Nanoseconds;
+use dpa_trace::analysis::{Diff, Difference, Key, MEDIAN, Report, Verdict};
+use dpa_trace::format::{Nanoseconds, selection};
 
 use crate::args::DiffArgs;
 use crate::reading::{CaptureInput, summary};
@@ -13,21 +13,36 @@ use crate::terminal::{Exit, print};
 
 pub fn run(args: &DiffArgs) -> Result<Exit> {
     let mut code = Exit::Done;
-    let mut report = |paths: &[PathBuf]| {
+    let mut report = |paths: &[PathBuf], side: &str| {
         let (report, trace) = Report::of(&mut CaptureInput::new(paths, args.images.finder()))?;
         code = code.max(summary::files(trace.captures()));
+        let muted = (!report.muted.is_empty())
+            .then(|| format!("muted: {}", selection::first_few(&report.muted)));
+        let frozen = report
+            .frozen_by
+            .iter()
+            .map(|unit| format!("a slow unit froze the ring: {}", unit.message));
+        for note in
+            selection::left_out(report.left_out.reasons).into_iter().chain(muted).chain(frozen)
+        {
+            message::note(format_args!("{side}: {note}"));
+        }
         Result::Ok(report)
     };
     let (before, after) = args.sides();
-    let diff = Diff::new(&report(before)?, &report(after)?);
+    let percentile = args.percentile.unwrap_or(MEDIAN);
+    let diff =
+        Diff::of_percentile(&report(before, "before")?, &report(after, "after")?, percentile);
     if args.json { print::json(&diff) } else { print::text(&describe(&diff)) }?;
     diff.warnings.iter().for_each(message::warning);
     if code != Exit::Done || !diff.has_found(args.threshold) {
         return Ok(code);
     }
     if let Some(threshold) = args.threshold {
+        let what =
+            if percentile == MEDIAN { "median".to_owned() } else { format!("p{percentile}") };
         message::failure(format_args!(
-            "a kernel no longer runs or ends, or a median has grown by more than {threshold}%"
+            "a kernel no longer runs or ends, or a {what} has grown by more than {threshold}%"
         ));
     }
     Ok(Exit::Found)
@@ -48,21 +63,22 @@ fn row(change: &str, key: &Key, numbers: [String; 3]) -> [String; 7] {
 
 /// A timing with too few instances is still shown if it has doubled or halved.
 fn latency(difference: &Difference) -> Option<[String; 7]> {
-    let Difference { key, line, verdict, change_percent, before, after, .. } = difference;
+    let Difference { key, line, verdict, change_percent, before_ns, after_ns, .. } = difference;
     let change = match verdict {
         Verdict::Slower => "slower",
         Verdict::Faster => "faster",
         Verdict::TooFew if !(-50.0..100.0).contains(change_percent) => "too few to tell",
         _ => return None,
     };
-    let [before, after] = [before, after].map(|side| Nanoseconds(side.percentile(50)).to_string());
+    let [before, after] = [before_ns, after_ns].map(|&time_ns| Nanoseconds(time_ns).to_string());
     let mut row = row(change, key, [before, after, format!("{change_percent:+.1}%")]);
     row[3] += &line.map(|line| format!(", line {line}")).unwrap_or_default();
     Some(row)
 }
 
 fn describe(diff: &Diff) -> String {
-    let heading = ["change", "kind", "name", "function", "p50 before", "p50 after", ""];
+    let [before, after] = ["before", "after"].map(|side| format!("p{} {side}", diff.percentile));
+    let heading = ["change", "kind", "name", "function", &before, &after, ""];
     let mut rows = vec![heading.map(str::to_owned)];
     let lists = [
         ("unfinished", &diff.unfinished, 1),
@@ -83,8 +99,12 @@ fn describe(diff: &Diff) -> String {
     let with = |verdict| {
         diff.latencies.iter().filter(|difference| difference.verdict == verdict).count() as u64
     };
+    let biased = match with(Verdict::Biased) {
+        0 => String::new(),
+        biased => format!("; {biased} not compared, as biased by what was left out"),
+    };
     format!(
-        "{table}{verdict}{} within the noise, and {} with too few instances to tell\n",
+        "{table}{verdict}{} within the noise, and {} with too few instances to tell{biased}\n",
         count(with(Verdict::WithinNoise), "timing"),
         with(Verdict::TooFew)
     )

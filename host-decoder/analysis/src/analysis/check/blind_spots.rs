@@ -4,8 +4,10 @@ use dpa_wire::vocabulary::Class;
 use serde::Serialize;
 
 use super::context::CheckContext;
+use crate::analysis::FreezingUnit;
 use crate::analysis::table::MAX_ENTRIES;
 use dpa_decode::decode::LaneTotals;
+use dpa_decode::format::selection;
 
 /// The most lanes that are named.
 const MAX_LANES: usize = 4;
@@ -30,8 +32,23 @@ pub(super) fn all(context: &CheckContext) -> Vec<BlindSpot> {
     );
     let left_out =
         trace.sources().iter().find_map(|traced| super::coverage::left_out(&traced.source));
+    let units = selection::left_out(trace.left_out())
+        .unwrap_or("any units of work left out on purpose since the last count".to_owned());
+    let muted = selection::all_muted(trace);
+    let frozen_by = Vec::from_iter(FreezingUnit::all(trace).into_iter().map(|unit| unit.message));
     let candidates = [
         ("left-out", left_out.is_some(), left_out.unwrap_or_default().to_owned()),
+        (
+            "units-left-out",
+            coverage.on_purpose.lacks_units(),
+            format!("{units}; so only faults, failed completions and hangs were looked for"),
+        ),
+        ("muted", !muted.is_empty(), format!("sites muted: {}", selection::first_few(&muted))),
+        (
+            "frozen",
+            !frozen_by.is_empty(),
+            format!("what happened after a slow unit froze the ring: {}", frozen_by.join("; ")),
+        ),
         ("loss", lost > 0, format!("events lost: {lost}")),
         ("mask", !masked.is_empty(), format!("classes masked: {}", masked.join(", "))),
         (

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use dpa_wire::vocabulary::Class;
 
+use super::on_purpose::OnPurpose;
 use super::sync::SyncState;
 use dpa_capture::capture::EndReason;
 use dpa_decode::decode::{Gap, Trace};
@@ -33,6 +34,7 @@ pub(super) fn left_out(source: &dpa_capture::capture::Source) -> Option<&'static
 
 pub(super) struct Coverage {
     sources: Vec<Source>,
+    pub on_purpose: OnPurpose,
     pub stuck_after_ns: u64,
     error_ns: u64,
     is_overfull: bool,
@@ -42,7 +44,8 @@ impl Coverage {
     pub(super) fn new(trace: &Trace, stuck_after: Duration) -> Self {
         let sources = trace.sources().iter().map(|_| Source::default()).collect();
         let stuck_after_ns = stuck_after.as_nanos().try_into().unwrap_or(u64::MAX);
-        Self { sources, stuck_after_ns, error_ns: 0, is_overfull: false }
+        let on_purpose = OnPurpose::new(trace);
+        Self { sources, on_purpose, stuck_after_ns, error_ns: 0, is_overfull: false }
     }
 
     /// Says whether the gap may hide an event that the rules need.
@@ -57,6 +60,8 @@ impl Coverage {
 
     pub(super) fn finish(&mut self, trace: &Trace, sync: &SyncState) {
         (self.error_ns, self.is_overfull) = (trace.time_error_ns().unwrap_or(0), sync.is_full());
+        // Only the lanes tell of a mute that had ended before the capture began.
+        self.on_purpose = OnPurpose::new(trace);
         for (index, (source, traced)) in self.sources.iter_mut().zip(trace.sources()).enumerate() {
             let recording = trace.recording(traced);
             let always = trace.classes(Some(index)).0;

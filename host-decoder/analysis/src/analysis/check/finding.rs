@@ -62,6 +62,9 @@ pub struct Finding {
     /// The site from which the finding gets its label.
     #[serde(skip)]
     pub(super) site: Option<u32>,
+    /// Whether it is reported, as inconclusive, even if events that were left out could explain it.
+    #[serde(skip)]
+    pub(super) shows_hang: bool,
 }
 
 impl Finding {
@@ -93,12 +96,23 @@ impl Finding {
             lines: String::new(),
             shown_by: Vec::new(),
             site: None,
+            shows_hang: false,
         }
     }
 
     pub(super) fn shown_by(mut self, event_refs: impl IntoIterator<Item = EventRef>) -> Self {
         self.shown_by.extend(event_refs);
         self
+    }
+
+    /// Notes that the trace shows a thread that stands still.
+    pub(super) fn showing_hang(self) -> Self {
+        Self { shows_hang: true, ..self }
+    }
+
+    /// Notes that it shows a hang, if nothing else has made it inconclusive.
+    pub(super) fn showing_hang_if_conclusive(self) -> Self {
+        Self { shows_hang: self.reason.is_none(), ..self }
     }
 
     /// Makes the finding inconclusive, if there is a reason.
@@ -145,8 +159,13 @@ impl Findings {
             }
             let needs = finding.kind.needs;
             let doubt = context.coverage.unrecorded(finding.source, needs);
-            finding.inconclusive_if(doubt.filter(|_| !needs.is_empty()))
+            let on_purpose = context.coverage.on_purpose.doubt(needs);
+            (on_purpose.is_none() || finding.shows_hang).then(|| {
+                finding
+                    .inconclusive_if(doubt.filter(|_| !needs.is_empty()))
+                    .inconclusive_if(on_purpose)
+            })
         };
-        self.0.into_values().flatten().map(complete).collect()
+        self.0.into_values().flatten().filter_map(complete).collect()
     }
 }

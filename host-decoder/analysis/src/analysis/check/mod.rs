@@ -2,12 +2,16 @@
 //!
 //! Most bugs show as a missing event. So each rule asks `coverage` whether the trace could have
 //! missed that event. If so, the rule's result is inconclusive.
+//!
+//! Events that were left out on purpose are missing from every correct trace too. A result that they
+//! could explain is dropped, unless it shows a hang, which is inconclusive.
 
 mod blind_spots;
 mod context;
 mod coverage;
 mod evidence;
 mod finding;
+mod on_purpose;
 mod rule;
 mod rules;
 mod sync;
@@ -25,7 +29,7 @@ use self::sync::SyncState;
 use super::builtin::BuiltinEvent;
 use super::event_ref::EventRef;
 use super::object_table::ObjectTable;
-use super::{Input, read};
+use super::{Input, LeftOutTotals, read};
 use dpa_capture::Result;
 use dpa_decode::decode::{Item, Trace};
 use dpa_decode::format::Text;
@@ -38,6 +42,8 @@ pub struct Check {
     pub inconclusive: Vec<Finding>,
     /// What the trace lacks, so that a fault may not show.
     pub blind_spots: Vec<blind_spots::BlindSpot>,
+    /// The units of work that were left out on purpose.
+    pub left_out: LeftOutTotals,
 }
 
 impl Check {
@@ -97,6 +103,7 @@ impl Check {
             all.into_iter().partition(|finding| finding.reason.is_none());
         let mut blind_spots = blind_spots::all(&context);
         blind_spots.extend(rules.iter().filter_map(|rule| rule.blind_spot()));
-        Ok((Self { findings, inconclusive, blind_spots }, trace))
+        let left_out = trace.left_out().into();
+        Ok((Self { findings, inconclusive, blind_spots, left_out }, trace))
     }
 }

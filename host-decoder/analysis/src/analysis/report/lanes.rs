@@ -6,15 +6,19 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::histograms::Histograms;
+use super::kept::KeptUnits;
 use crate::analysis::builtin::BuiltinEvent;
 use crate::analysis::event_ref::{EventRef, Label};
+use crate::analysis::omissions::{Covers, Omissions};
 use crate::analysis::table::{PerLane, PerSite};
 use crate::analysis::{Closing, Distribution, Ending, Role, Stack, Topic};
 use dpa_decode::decode::{Cause, Event, Item, Trace};
 
 const SLOWEST: usize = 3;
 
-/// The instances of one kernel, span or wait whose begin and end are both in the trace.
+/// The instances of one kernel, span or wait whose begin and end are both in the trace, or that
+/// the device has counted in a histogram.
 #[derive(Debug, Serialize)]
 pub struct Timing {
     pub kind: Topic,
@@ -22,11 +26,25 @@ pub struct Timing {
     pub label: Label,
     #[serde(flatten)]
     pub durations: Distribution,
-    /// The part of the total in which nothing was open inside them.
+    pub measured_by: MeasuredBy,
+    /// Which instances `durations` stands for.
+    pub covers: Covers,
+    /// How many are in the trace. The fields below know only of those.
+    pub recorded: u64,
+    /// The part of their total in which nothing was open inside them.
     pub self_ns: u64,
     /// Those that began, and whose end is not in the trace.
     pub unfinished: u64,
     pub slowest: Vec<Instance>,
+}
+
+/// Where the durations of a timing come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum MeasuredBy {
+    Events,
+    /// The histogram of at least one device.
+    Histogram,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -49,8 +67,11 @@ pub struct LaneShare {
     pub busy_ns: u64,
     pub waiting_ns: u64,
     pub idle_ns: u64,
-    /// In a gap.
+    /// In a gap, or in a partial lane outside all kernels and spans.
     pub unknown_ns: u64,
+    /// Whether units, spans or waits were left out on purpose. The lane may then have been busy when it
+    /// seems idle, and waiting when it seems busy.
+    pub partial: bool,
 }
 
 #[derive(Clone, Default)]
@@ -80,6 +101,14 @@ impl Row {
             self.slowest.truncate(SLOWEST);
         }
     }
+}
+
+/// The rows and histograms of one site in all sources.
+#[derive(Default)]
+struct Merged {
+    row: Row,
+    recorded: u64,
+    covers: Covers,
 }
 
 struct Open {
@@ -135,6 +164,7 @@ pub(super) struct Lanes {
     /// By the site that begins it.
     rows: PerSite<Option<Box<Row>>>,
     first_communications: PerSite<Option<Box<Row>>>,
+    pub kept_units: KeptUnits,
 }
 
 impl Lanes {
@@ -143,6 +173,7 @@ impl Lanes {
             lanes: PerLane::new(trace),
             rows: PerSite::default(),
             first_communications: PerSite::default(),
+            kept_units: KeptUnits::new(trace),
         }
     }
 
@@ -167,6 +198,7 @@ impl Lanes {
             if ending == Ending::Seen {
                 let row = self.rows.at(open.begin.site()).get_or_insert_default();
                 row.record(open.begin, time_ns - open.begin.time_ns, open.self_ns);
+                self.kept_units.take(open.topic, open.begin, event_ref);
             }
         });
         if let Some(topic) = event.site().known_kind.and_then(Topic::begun_by) {
@@ -209,8 +241,18 @@ impl Lanes {
         }
     }
 
+    /// The durations of each site's instances that are in the trace.
+    pub(super) fn recorded(&self) -> BTreeMap<(u32, u32), &Distribution> {
+        self.rows.iter().filter_map(|(site, row)| Some((site, &row.as_ref()?.durations))).collect()
+    }
+
     /// A site that several sources have is one timing.
-    pub(super) fn timings(&self, trace: &Trace) -> Vec<Timing> {
+    pub(super) fn timings(
+        &self,
+        trace: &Trace,
+        omissions: &[Omissions],
+        histograms: &Histograms,
+    ) -> Vec<Timing> {
         let topic = |(source, site): (u32, u32)| {
             Topic::begun_by(trace.sources()[source as usize].site(site)?.known_kind?)
         };
@@ -220,23 +262,39 @@ impl Lanes {
             .first_communications
             .iter()
             .filter_map(|(site, row)| Some((site, row.as_ref()?, Topic::FirstCommunication)));
-        let mut merged = BTreeMap::<_, Row>::new();
-        for (site, row, topic) in rows.chain(firsts) {
+        let mut merged = BTreeMap::<_, Merged>::new();
+        for (&site, durations) in &histograms.sites {
+            let Some(topic) = topic(site) else { continue };
             let all = merged.entry((topic, Label::of(trace, site))).or_default();
+            all.row.durations.add(durations);
+            all.covers = all.covers.max(omissions[site.0 as usize].histograms_cover());
+        }
+        for (site, row, topic) in rows.chain(firsts) {
+            let Merged { row: all, recorded, covers } =
+                merged.entry((topic, Label::of(trace, site))).or_default();
             all.begun += row.begun;
-            all.durations.add(&row.durations);
+            *recorded += row.durations.count;
+            if topic == Topic::FirstCommunication || !histograms.sites.contains_key(&site) {
+                all.durations.add(&row.durations);
+                *covers = omissions[site.0 as usize].events_cover().max(*covers);
+            }
             all.self_ns = all.self_ns.saturating_add(row.self_ns);
             row.slowest.iter().for_each(|&instance| all.rank(instance));
         }
-        let timing =
-            |((kind, label), Row { begun, durations, self_ns, slowest }): (_, Row)| Timing {
-                kind,
-                label,
-                unfinished: begun.saturating_sub(durations.count),
-                durations,
-                self_ns,
-                slowest,
-            };
+        let timing = |((kind, label), Merged { row, recorded, covers })| Timing {
+            kind,
+            label,
+            measured_by: match row.durations.least_error_ns() {
+                Some(_) => MeasuredBy::Histogram,
+                None => MeasuredBy::Events,
+            },
+            covers,
+            recorded,
+            unfinished: row.begun.saturating_sub(recorded),
+            durations: row.durations,
+            self_ns: row.self_ns,
+            slowest: row.slowest,
+        };
         let mut timings: Vec<_> = merged.into_iter().map(timing).collect();
         timings.sort_by_key(|timing| (timing.kind, Reverse(timing.durations.total_ns)));
         timings
@@ -249,14 +307,23 @@ impl Lanes {
             .any(|(_, lane)| matches!(lane.activity, Activity::Busy | Activity::Waiting))
     }
 
-    pub(super) fn shares(&self, window: &Range<u64>) -> Vec<LaneShare> {
+    pub(super) fn shares(&self, window: &Range<u64>, omissions: &[Omissions]) -> Vec<LaneShare> {
+        let is_partial = Vec::from_iter(omissions.iter().map(|omissions| {
+            let mut kinds = omissions.muted.iter().filter_map(|site| site.known_kind);
+            omissions.lacks_units() || kinds.any(|kind| Topic::begun_by(kind).is_some())
+        }));
         let share = |((source, number), lane): (_, &LaneTimes)| {
             let mut times = lane.times;
             times[lane.activity as usize] += window.end - lane.since_ns.unwrap_or(window.start);
             let before = if lane.starts_late { Activity::Unknown } else { Activity::Idle };
             times[before as usize] += lane.first_ns.saturating_sub(window.start);
+            let partial = is_partial[source as usize];
+            if partial {
+                times[Activity::Unknown as usize] +=
+                    std::mem::take(&mut times[Activity::Idle as usize]);
+            }
             let [idle_ns, busy_ns, waiting_ns, unknown_ns] = times;
-            LaneShare { source, lane: number, busy_ns, waiting_ns, idle_ns, unknown_ns }
+            LaneShare { source, lane: number, busy_ns, waiting_ns, idle_ns, unknown_ns, partial }
         };
         self.lanes.iter().map(share).collect()
     }

@@ -1,16 +1,21 @@
 //! Where the time went. The fields' names are the JSON keys.
 
+mod histograms;
+mod kept;
 mod lanes;
 mod path;
 mod queues;
+mod unseen;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dpa_wire::vocabulary::Kind;
 use serde::Serialize;
 
+use self::histograms::Histograms;
+pub use self::kept::{KeptUnit, MAX_KEPT_UNITS};
 use self::lanes::Lanes;
-pub use self::lanes::{Instance, LaneShare, Timing};
+pub use self::lanes::{Instance, LaneShare, MeasuredBy, Timing};
 use self::path::Paths;
 pub use self::path::{Launch, Step};
 pub use self::queues::QueueSide;
@@ -18,12 +23,14 @@ use self::queues::Queues;
 use super::builtin::BuiltinEvent;
 use super::event_ref::{EventRef, Label};
 use super::object_table::ObjectTable;
+use super::omissions::{Covers, FreezingUnit, LeftOutTotals, Omissions};
 use super::table::PerSite;
-use super::{Input, read};
+use super::{Distribution, Input, Key, read};
 use dpa_capture::Result;
 use dpa_capture::capture::Capture;
-use dpa_capture::device::Classes;
+use dpa_capture::device::{Classes, Muted, Selection};
 use dpa_decode::decode::{Item, LaneTotals, Trace, TracedSource};
+use dpa_decode::format::selection;
 
 #[derive(Debug, Serialize)]
 pub struct Report {
@@ -31,6 +38,17 @@ pub struct Report {
     pub mode: &'static str,
     pub events: u64,
     pub lost: u64,
+    /// The units of work that were left out on purpose, which is no loss.
+    pub left_out: LeftOutTotals,
+    /// What the sources were asked to leave out, in words.
+    pub selections: BTreeSet<String>,
+    pub muted: Vec<String>,
+    pub frozen_by: Vec<FreezingUnit>,
+    /// What the events stand for, and so all that does not come from a histogram.
+    pub covers: Covers,
+    /// Whether waits, signals or posts may have been left out on purpose. There are then no rates and
+    /// no critical paths.
+    pub partial: bool,
     pub failed_claims: u64,
     pub time_error_ns: Option<u64>,
     pub uncertain: u64,
@@ -39,6 +57,12 @@ pub struct Report {
     pub throughput: Throughput,
     /// The longest total first.
     pub timings: Vec<Timing>,
+    /// The units that a device timed when it had no histogram left for their site.
+    pub other_units: Option<Distribution>,
+    /// The slowest first, and at most [`MAX_KEPT_UNITS`].
+    pub kept_units: Vec<KeptUnit>,
+    /// How many that list would have without its limit.
+    pub kept_unit_count: u64,
     pub queues: Vec<QueueSide>,
     pub per_lane: Vec<LaneShare>,
     /// The noisiest first.
@@ -51,6 +75,15 @@ pub struct Report {
     /// Whether a capture lacks its end, or is a part that others follow.
     #[serde(skip)]
     pub(super) is_cut: bool,
+    /// The sites whose events may all have been left out on purpose.
+    #[serde(skip)]
+    pub(super) unseen: BTreeSet<Key>,
+    /// Whether a wait, a signal, a post or the like was muted.
+    #[serde(skip)]
+    pub(super) mutes_builtins: bool,
+    /// The parts of the selections, in words that stay the same when a muted site's line moves.
+    #[serde(skip)]
+    pub(super) settings: BTreeSet<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -126,8 +159,15 @@ impl Report {
         let window = first_ns.unwrap_or(0)..last_ns;
         let (events, duration_ns) = (sum(|lane| lane.events), window.end - window.start);
         let (posts, bytes) = (queues.posts, queues.bytes);
+        let omissions = Omissions::of(&trace);
+        let partial = omissions.iter().any(Omissions::lacks_builtins);
+        let recorded = lanes.recorded();
+        let histograms = Histograms::new(&trace, &omissions, |site| recorded.get(&site).copied());
+        let selections = trace.sources().iter().filter_map(|traced| {
+            selection::history(&trace.recording(traced).selections, Some(&traced.image))
+        });
         let [events_per_second, posts_per_second, bytes_per_second] =
-            [events, posts, bytes].map(|count| per_second(count, duration_ns));
+            [events, posts, bytes].map(|count| per_second(count, duration_ns).filter(|_| !partial));
         let ends = trace.sources().iter().filter_map(|traced| trace.open_until_ns(traced));
         let hung_until = ends.max().filter(|_| lanes.has_open()).unwrap_or(0);
         let (always, ever) = trace.classes(None);
@@ -138,6 +178,15 @@ impl Report {
                 || trace.sources().iter().any(TracedSource::is_cut),
             events,
             lost: sum(|lane| lane.lost),
+            left_out: trace.left_out().into(),
+            selections: selections.collect(),
+            muted: selection::all_muted(&trace),
+            frozen_by: FreezingUnit::all(&trace),
+            covers: omissions.iter().map(Omissions::events_cover).max().unwrap_or_default(),
+            partial,
+            settings: settings(&trace, &omissions),
+            unseen: unseen::sites(&trace, &omissions),
+            mutes_builtins: omissions.iter().flat_map(Omissions::muted_builtins).next().is_some(),
             failed_claims: trace.failed_claims(),
             time_error_ns: trace.time_error_ns(),
             uncertain: sum(|lane| lane.uncertain),
@@ -149,14 +198,26 @@ impl Report {
                 posts_per_second,
                 bytes_per_second,
             },
-            timings: lanes.timings(&trace),
-            per_lane: lanes.shares(&(window.start..window.end.max(hung_until))),
-            queues: queues.finish(&object_table, &trace),
+            timings: lanes.timings(&trace, &omissions, &histograms),
+            other_units: Some(histograms.others).filter(|others| others.count > 0),
+            per_lane: lanes.shares(&(window.start..window.end.max(hung_until)), &omissions),
+            queues: queues.finish(&object_table, &trace, &omissions),
             sites: sites(&counts, &trace),
-            critical_paths: paths.finish(&trace),
+            critical_paths: if partial { Vec::new() } else { paths.finish(&trace) },
+            kept_unit_count: lanes.kept_units.count,
+            kept_units: lanes.kept_units.finish(input, &trace)?,
         };
         Ok((report, trace))
     }
+}
+
+fn settings(trace: &Trace, omissions: &[Omissions]) -> BTreeSet<String> {
+    let selections = trace.sources().iter().flat_map(|traced| &trace.recording(traced).selections);
+    let limits = selections.flat_map(|one| {
+        selection::selection(&Selection { muted: Muted::default(), ..one.clone() }, None)
+    });
+    let muted = omissions.iter().flat_map(|omissions| &omissions.muted);
+    limits.chain(muted.map(|site| format!("mute {}", site.name))).collect()
 }
 
 /// A site that several sources have counts once.

@@ -8,6 +8,7 @@ use crate::analysis::Distribution;
 use crate::analysis::builtin::BuiltinEvent;
 use crate::analysis::event_ref::EventRef;
 use crate::analysis::object_table::ObjectTable;
+use crate::analysis::omissions::Omissions;
 use crate::analysis::pairs::{Link, Pair, Pairs};
 use dpa_decode::decode::Trace;
 use dpa_wire::vocabulary::Class;
@@ -101,7 +102,12 @@ impl Queues {
         None
     }
 
-    pub(super) fn finish(self, object_table: &ObjectTable, trace: &Trace) -> Vec<QueueSide> {
+    pub(super) fn finish(
+        self,
+        object_table: &ObjectTable,
+        trace: &Trace,
+        omissions: &[Omissions],
+    ) -> Vec<QueueSide> {
         let is_masked = Vec::from_iter(
             (0..trace.sources().len())
                 .map(|source| !trace.classes(Some(source)).1.contains(Class::COMPLETION)),
@@ -109,6 +115,7 @@ impl Queues {
         let sides = self.pairs.sides.iter().zip(self.traffic).map(|(side, traffic)| {
             let (source, handle) = side.queue;
             let Traffic { posts, bytes, first_ns, last_ns, exact, batch_bounded } = traffic;
+            let is_partial = omissions[source as usize].lacks_builtins();
             QueueSide {
                 source,
                 handle,
@@ -118,13 +125,16 @@ impl Queues {
                 connection: side.connection,
                 posts,
                 bytes,
-                bytes_per_second: per_second(bytes, last_ns - first_ns),
+                bytes_per_second: per_second(bytes, last_ns - first_ns).filter(|_| !is_partial),
                 unmatched: posts - exact.count - batch_bounded.count,
                 exact,
                 batch_bounded,
                 unmeasurable: match side.link {
                     Link::Matched => None,
                     _ if is_masked[source as usize] => Some("the class completion is masked"),
+                    Link::Unread | Link::Undeclared if is_partial => {
+                        Some("its declaration or its completions may have been left out on purpose")
+                    }
                     _ if !self.readers.contains(&source) => Some("the kernel reads no completions"),
                     Link::Unread => Some("the kernel reads no completions with this key"),
                     Link::Undeclared => Some("no declaration of the queue is in the trace"),

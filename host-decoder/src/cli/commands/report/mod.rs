@@ -1,6 +1,7 @@
 //! `dpa-trace report`.
 
 mod sections;
+mod units;
 
 use dpa_trace::Result;
 use dpa_trace::analysis::Report;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use dpa_trace::analysis::{
-    Distribution, EventSummary, Label, Launch, QueueSide, Report, Step, Timing, Topic,
+    Distribution, EventSummary, Label, Launch, MeasuredBy, QueueSide, Report, Step, Timing, Topic,
 };
 use dpa_trace::format::Nanoseconds;
 use dpa_trace::printable;
@@ -25,11 +25,11 @@ pub struct Sections<'a> {
     pub several_sources: bool,
 }
 
-fn time(nanoseconds: u64) -> String {
+pub(super) fn time(nanoseconds: u64) -> String {
     Nanoseconds(nanoseconds).to_string()
 }
 
-fn number(count: u64) -> String {
+pub(super) fn number(count: u64) -> String {
     HumanCount(count).to_string()
 }
 
@@ -37,11 +37,15 @@ fn share(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
-fn percentile(durations: &Distribution, percent: u64) -> String {
+pub(super) fn percentile(durations: &Distribution, percent: u64) -> String {
     if durations.count == 0 { "-".to_owned() } else { time(durations.percentile(percent)) }
 }
 
-fn place(label: &Label) -> String {
+pub(super) fn name(Timing { kind, label, .. }: &Timing) -> String {
+    if *kind == Topic::Kernel { format!("kernel {}", label.name) } else { label.name.clone() }
+}
+
+pub(super) fn place(label: &Label) -> String {
     label
         .function
         .as_ref()
@@ -78,6 +82,9 @@ impl Sections<'_> {
             launches.into_iter().take(HISTOGRAMS).map(|launch| self.path(launch)).collect();
         [
             self.heading(),
+            self.left_out(),
+            self.units(),
+            self.kept_units(),
             timings,
             self.queues(),
             self.lanes(),
@@ -89,12 +96,12 @@ impl Sections<'_> {
         .concat()
     }
 
-    fn lane(&self, source: u32, lane: u32) -> String {
+    pub(super) fn lane(&self, source: u32, lane: u32) -> String {
         print::lane(self.several_sources.then_some(source), Some(lane))
     }
 
     /// The first `words` columns are set to the left. Without a row there is no table.
-    fn table<const N: usize>(
+    pub(super) fn table<const N: usize>(
         &self,
         title: &str,
         heading: [&str; N],
@@ -135,8 +142,11 @@ impl Sections<'_> {
         } else {
             String::new()
         };
+        let has_estimates =
+            self.report.timings.iter().any(|timing| timing.measured_by == MeasuredBy::Histogram);
+        let percentiles = if has_estimates { "percentiles of events" } else { "percentiles" };
         let mut text = format!(
-            "{} on {} in {}; mode {mode}; {} lost; {bound}{but}; percentiles may be up to 1% too high\n",
+            "{} on {} in {}; mode {mode}; {} lost; {bound}{but}; {percentiles} may be up to 1% too high\n",
             count(*events, "event"),
             count(per_lane.len() as u64, "lane"),
             time(*duration_ns),
@@ -162,35 +172,30 @@ impl Sections<'_> {
     }
 
     fn timings(&self, title: &str, topics: &[Topic]) -> String {
-        let rows = self.report.timings.iter().filter(|timing| topics.contains(&timing.kind)).map(
-            |timing| {
-                let Timing { kind, label, durations, self_ns, unfinished, .. } = timing;
-                let name = if *kind == Topic::Kernel {
-                    format!("kernel {}", label.name)
-                } else {
-                    label.name.clone()
-                };
-                let open = if *unfinished > 0 {
-                    format!("{} unfinished", number(*unfinished))
-                } else {
-                    String::new()
-                };
-                let [min, p50, p99, max] =
-                    [0, 50, 99, 100].map(|percent| percentile(durations, percent));
-                [
-                    name,
-                    place(label),
-                    number(durations.count),
-                    time(durations.total_ns),
-                    time(*self_ns),
-                    min,
-                    p50,
-                    p99,
-                    max,
-                    open,
-                ]
-            },
-        );
+        let timings =
+            self.report.timings.iter().filter(|timing| timing.measured_by == MeasuredBy::Events);
+        let rows = timings.filter(|timing| topics.contains(&timing.kind)).map(|timing| {
+            let Timing { label, durations, self_ns, unfinished, .. } = timing;
+            let open = if *unfinished > 0 {
+                format!("{} unfinished", number(*unfinished))
+            } else {
+                String::new()
+            };
+            let [min, p50, p99, max] =
+                [0, 50, 99, 100].map(|percent| percentile(durations, percent));
+            [
+                name(timing),
+                place(label),
+                number(durations.count),
+                time(durations.total_ns),
+                time(*self_ns),
+                min,
+                p50,
+                p99,
+                max,
+                open,
+            ]
+        });
         self.table(
             title,
             ["name", "where", "count", "total", "self", "min", "p50", "p99", "max", ""],
@@ -267,7 +272,7 @@ impl Sections<'_> {
 
     fn lanes(&self) -> String {
         let mut lanes: Vec<_> = self.report.per_lane.iter().collect();
-        lanes.retain(|lane| lane.busy_ns + lane.waiting_ns + lane.unknown_ns > 0);
+        lanes.retain(|lane| !lane.partial && lane.busy_ns + lane.waiting_ns + lane.unknown_ns > 0);
         lanes.sort_by_key(|lane| Reverse(lane.busy_ns));
         let rows = lanes.iter().map(|lane| {
             let parts = [lane.busy_ns, lane.waiting_ns, lane.idle_ns, lane.unknown_ns];
@@ -330,7 +335,9 @@ impl Sections<'_> {
                     && timing.kind != Topic::FirstCommunication
             })
             .collect();
-        timings.sort_by_key(|timing| Reverse(timing.self_ns));
+        timings.sort_by_key(|timing| {
+            Reverse((timing.measured_by == MeasuredBy::Histogram, timing.self_ns))
+        });
         let mut pairs = Distribution::default();
         self.report
             .queues

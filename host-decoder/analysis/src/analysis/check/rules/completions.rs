@@ -108,6 +108,8 @@ impl Rule for Completions {
             !pair.is_exact
                 && !pair.completion.receives
                 && !self.failed.contains(&self.pairs.sides[pair.side].first)
+                // These would be dropped in the end, but only after taking the place of a hang.
+                && coverage.on_purpose.doubt(LOST_COMPLETION.needs).is_none()
         }) {
             let message = format!(
                 "post {} on {} got no completion. The next completion was for post {}",
@@ -197,7 +199,8 @@ impl Rule for Completions {
             findings.add(
                 finding
                     .inconclusive_if(context.coverage.gap_since(source, since_ns))
-                    .inconclusive_if(doubt),
+                    .inconclusive_if(doubt)
+                    .showing_hang_if_conclusive(),
             );
         }
     }

@@ -119,7 +119,8 @@ fn judge(
     };
     let signals = cycle.iter().take(MAX_LISTED).filter_map(|open| open.last_signal());
     let finding = Finding::at(DEADLOCK, first, message)
-        .shown_by(event_refs().take(MAX_LISTED).chain(signals));
+        .shown_by(event_refs().take(MAX_LISTED).chain(signals))
+        .showing_hang();
     Finding {
         cycle: event_refs().map(|event_ref| event_ref.summary(context.trace)).collect(),
         ..finding

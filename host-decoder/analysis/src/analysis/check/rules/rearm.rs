@@ -141,7 +141,8 @@ impl Rule for Rearms {
             findings.add(
                 finding
                     .inconclusive_if(context.coverage.may_yet_come(exit.source, exit.time_ns))
-                    .inconclusive_if(other_way),
+                    .inconclusive_if(other_way)
+                    .showing_hang_if_conclusive(),
             );
         }
     }

@@ -39,7 +39,8 @@ impl Rule for StuckWaits {
         for (open, _) in open.iter().zip(in_cycle).filter(|(_, in_cycle)| !in_cycle) {
             let event_ref = open.blocked.event_ref;
             let finding = Finding::at(STUCK_WAIT, event_ref, describe(context, open))
-                .shown_by(open.last_signal());
+                .shown_by(open.last_signal())
+                .showing_hang();
             findings.add(
                 finding
                     .inconclusive_if(open.doubt(context))

@@ -2,20 +2,22 @@
 //!
 //! Sites are matched by kind, name and function, since lines move between builds.
 
+mod verdict;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use dpa_wire::vocabulary::{Class, Kind};
 use serde::Serialize;
 
-use super::{Distribution, Label, Report, Timing, Topic};
-
-/// With fewer instances on a side, nothing is known of the noise.
-const FEWEST: u64 = 3;
-/// A smaller change of the median is noise, whatever the spread.
-const LEAST_PERCENT: f64 = 5.0;
+use self::verdict::{FEWEST_BEYOND, Judgement};
+pub use self::verdict::{MEDIAN, Verdict};
+use super::{Covers, Distribution, Label, LeftOutTotals, MeasuredBy, Report, Timing, Topic};
 
 #[derive(Debug, Serialize)]
 pub struct Diff {
+    /// The percentile that is compared.
+    pub percentile: f64,
+    pub left_out: LeftOutBySide,
     pub appeared: Vec<Presence>,
     pub vanished: Vec<Presence>,
     /// Kernels with activations that never end, where before they had none.
@@ -37,8 +39,15 @@ pub struct Key {
 }
 
 impl Key {
-    fn new(kind: &str, label: &Label) -> Self {
+    pub(super) fn new(kind: &str, label: &Label) -> Self {
         Self { kind: kind.to_owned(), name: label.name.clone(), function: label.function.clone() }
+    }
+
+    /// Whether this is the key of the event that begins such a timing.
+    fn is_begin_of(&self, timing: &Self) -> bool {
+        let topic = Kind::parse(&self.kind).and_then(Topic::begun_by);
+        topic.is_some_and(|topic| topic.name() == timing.kind)
+            && (&self.name, &self.function) == (&timing.name, &timing.function)
     }
 }
 
@@ -50,13 +59,11 @@ pub struct Presence {
     pub count: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Slower,
-    Faster,
-    WithinNoise,
-    TooFew,
+/// The units of work that each side has left out on purpose.
+#[derive(Debug, Serialize)]
+pub struct LeftOutBySide {
+    pub before: LeftOutTotals,
+    pub after: LeftOutTotals,
 }
 
 #[derive(Debug, Serialize)]
@@ -67,27 +74,40 @@ pub struct Difference {
     pub file: Option<String>,
     pub line: Option<u32>,
     pub verdict: Verdict,
-    /// Of the median.
+    /// The percentile that is compared, and its change.
+    pub before_ns: u64,
+    pub after_ns: u64,
     pub change_percent: f64,
     pub before: Distribution,
     pub after: Distribution,
 }
 
 impl Diff {
+    /// Compares the medians.
     pub fn new(before: &Report, after: &Report) -> Self {
+        Self::of_percentile(before, after, MEDIAN)
+    }
+
+    pub fn of_percentile(before: &Report, after: &Report, percentile: f64) -> Self {
         let (mut new, mut latencies) = (durations(after), Vec::new());
         for (key, old) in durations(before) {
             let Some(new) = new.remove(&key) else { continue };
             // Sites that share a key, such as a function's waits, go by their order if none came or went.
-            let [old, new] =
-                if old.len() == new.len() { [old, new] } else { [old, new].map(merged) };
+            let [old, new] = if old.len() == new.len() {
+                [old, new]
+            } else {
+                // If a site was only left out, the two sides would be mixtures of different sites.
+                let fewer = if old.len() < new.len() { before } else { after };
+                let is_biased = fewer.unseen.iter().any(|unseen| unseen.is_begin_of(&key));
+                [old, new].map(|sites| merged(sites, is_biased))
+            };
             let both = old
                 .into_values()
                 .zip(new)
-                .filter(|(before, (_, after))| before.count > 0 && after.count > 0);
-            latencies.extend(
-                both.map(|(before, (place, after))| compare(key.clone(), place, before, after)),
-            );
+                .filter(|(before, (_, after))| before.all.count > 0 && after.all.count > 0);
+            latencies.extend(both.map(|(before, (place, after))| {
+                compare(key.clone(), place, [before, after], percentile)
+            }));
         }
         latencies.sort_by(|one, other| {
             one.verdict
@@ -101,18 +121,31 @@ impl Diff {
                     .sites
                     .iter()
                     .all(|site| site.kind != key.kind || site.label.name != key.name)
+                && after.unseen.iter().all(|site| site.kind != key.kind || site.name != key.name)
         };
+        let mut warnings = warnings(before, after);
+        warnings.extend(selection_warnings(before, after));
+        // A gate that compares nothing passes, which must not go unnoticed.
+        if latencies.iter().all(|difference| difference.verdict >= Verdict::TooFew) {
+            if percentile != MEDIAN {
+                warnings.push(format!("no timing was judged, since none has {FEWEST_BEYOND} comparable instances beyond p{percentile} on both sides"));
+            } else if before.covers.max(after.covers) == Covers::Kept {
+                warnings.push("no timing was judged, since quick units were left out and no histogram has enough of them".to_owned());
+            }
+        }
         Self {
+            percentile,
+            left_out: LeftOutBySide { before: before.left_out, after: after.left_out },
             lacks_kernel: after.lost == 0 && vanished.iter().any(is_gone),
             appeared: only_in(after, before),
             vanished,
             unfinished: unfinished(before, after),
             latencies,
-            warnings: warnings(before, after),
+            warnings,
         }
     }
 
-    /// With a threshold, only a kernel that hangs or is gone counts, or a median that has grown by more.
+    /// With a threshold, only a kernel that hangs or is gone counts, or a percentile that has grown by more.
     pub fn has_found(&self, threshold_percent: Option<f64>) -> bool {
         let counts = |difference: &Difference| match threshold_percent {
             Some(threshold) => {
@@ -129,28 +162,45 @@ impl Diff {
 
 /// A site's file and line.
 type Place = (Option<String>, Option<u32>);
-type Sites = BTreeMap<Place, Distribution>;
+type Sites = BTreeMap<Place, Durations>;
+
+#[derive(Default)]
+struct Durations {
+    all: Distribution,
+    /// Whether what was left out on purpose makes them no fair sample.
+    is_biased: bool,
+}
+
+impl Durations {
+    fn add(&mut self, durations: &Distribution, is_biased: bool) {
+        self.all.add(durations);
+        self.is_biased |= is_biased;
+    }
+}
 
 fn durations(report: &Report) -> BTreeMap<Key, Sites> {
     let mut all = BTreeMap::<_, Sites>::new();
-    for Timing { kind, label, durations, .. } in &report.timings {
+    for Timing { kind, label, durations, covers, .. } in &report.timings {
+        // If the first communication is muted, a later one takes its place.
+        let is_biased = *covers == Covers::Kept
+            || (*kind == Topic::FirstCommunication && report.mutes_builtins);
         let sites = all.entry(Key::new(kind.name(), label)).or_default();
-        sites.entry((label.file.clone(), label.line)).or_default().add(durations);
+        sites.entry((label.file.clone(), label.line)).or_default().add(durations, is_biased);
     }
     for queue in &report.queues {
         let name = format!("{} {}", queue.name.as_deref().unwrap_or_default(), queue.side);
         let sites = all
             .entry(Key { kind: "post_to_completion".to_owned(), name, function: None })
             .or_default();
-        sites.entry(Place::default()).or_default().add(&queue.exact);
+        sites.entry(Place::default()).or_default().add(&queue.exact, report.covers == Covers::Kept);
     }
     all
 }
 
-fn merged(sites: Sites) -> Sites {
-    let mut all = Distribution::default();
-    sites.values().for_each(|durations| all.add(durations));
-    [(Place::default(), all)].into()
+fn merged(sites: Sites, is_biased: bool) -> Sites {
+    let mut merged = Durations { is_biased, ..Durations::default() };
+    sites.values().for_each(|site| merged.add(&site.all, site.is_biased));
+    [(Place::default(), merged)].into()
 }
 
 /// The kernels that do not always end any more. A hang has no latency to compare.
@@ -175,35 +225,36 @@ fn unfinished(before: &Report, after: &Report) -> Vec<Presence> {
     new
 }
 
-/// A change is beyond the noise if the middle halves of the two sides do not overlap. A test of
-/// significance would pass the least drift of a busy machine, given enough instances.
-fn compare(key: Key, (file, line): Place, before: Distribution, after: Distribution) -> Difference {
-    let [old, new] =
-        [&before, &after].map(|side| [25, 50, 75].map(|percent| side.percentile(percent)));
-    let change_percent =
-        (1000.0 * (new[1] as f64 - old[1] as f64) / old[1].max(1) as f64).round() / 10.0;
-    let verdict = if before.count.min(after.count) < FEWEST {
-        Verdict::TooFew
-    } else if new[0] > old[2] && change_percent >= LEAST_PERCENT {
-        Verdict::Slower
-    } else if new[2] < old[0] && change_percent <= -LEAST_PERCENT {
-        Verdict::Faster
-    } else {
-        Verdict::WithinNoise
-    };
-    Difference { key, file, line, verdict, change_percent, before, after }
+fn compare(key: Key, (file, line): Place, sides: [Durations; 2], percentile: f64) -> Difference {
+    let is_biased = sides.iter().any(|side| side.is_biased);
+    let [before, after] = sides.map(|side| side.all);
+    let Judgement { verdict, before_ns, after_ns, change_percent } =
+        verdict::judge(&before, &after, percentile);
+    let verdict = if is_biased { Verdict::Biased } else { verdict };
+    Difference { key, file, line, verdict, before_ns, after_ns, change_percent, before, after }
 }
 
-/// Leaves out what `other` had masked, and the ends that go with a begin.
+/// Leaves out what `other` had masked or may have left out on purpose, and the ends that go with a
+/// begin.
 fn only_in(report: &Report, other: &Report) -> Vec<Presence> {
-    let known: BTreeSet<_> =
+    let mut known: BTreeSet<_> =
         other.sites.iter().map(|site| Key::new(&site.kind, &site.label)).collect();
+    known.extend(other.unseen.iter().cloned());
     let mut counts = BTreeMap::new();
     for site in report.sites.iter().filter(|site| {
         !site.is_end
             && Class::parse(&site.class_to_mask()).is_none_or(|class| other.classes.contains(class))
     }) {
         *counts.entry(Key::new(&site.kind, &site.label)).or_insert(0) += site.count;
+    }
+    // A kernel's histogram shows that it ran, even if no activation was kept.
+    let timed = report.timings.iter().filter(|timing| {
+        (timing.kind, timing.measured_by) == (Topic::Kernel, MeasuredBy::Histogram)
+            && other.classes.contains(Class::KERNEL)
+    });
+    for Timing { label, durations, recorded, .. } in timed {
+        let count = counts.entry(Key::new(Kind::KernelEnter.name(), label)).or_insert(0);
+        *count = durations.count.saturating_sub(*recorded).saturating_add(*count);
     }
     counts
         .into_iter()
@@ -231,4 +282,20 @@ fn warnings(before: &Report, after: &Report) -> Vec<String> {
         format!("the {side} capture is cut short, so it lacks its last events and may not show whether kernels end")
     });
     modes.into_iter().chain(losses).chain(cuts).collect()
+}
+
+/// What makes the two hard to compare, of what they have left out on purpose.
+fn selection_warnings(before: &Report, after: &Report) -> impl Iterator<Item = String> {
+    let [old, new] =
+        [before, after].map(|report| match Vec::from_iter(report.selections.clone()) {
+            selections if selections.is_empty() => "nothing".to_owned(),
+            selections => selections.join(" and "),
+        });
+    let differ = (before.settings != after.settings).then(|| {
+        format!("the selections differ, so the two sides spent different times on tracing: the earlier has {old}, and the later has {new}")
+    });
+    let overflow = [before, after].iter().any(|report| report.other_units.is_some()).then(|| {
+        "a device had too few histograms for its sites, so some units are not compared".to_owned()
+    });
+    differ.into_iter().chain(overflow)
 }
