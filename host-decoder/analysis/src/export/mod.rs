@@ -7,6 +7,7 @@ pub mod chrome;
 pub mod dftracer;
 mod format;
 mod labels;
+mod left_out;
 mod merge;
 pub mod parquet;
 pub mod perfetto;

@@ -80,6 +80,8 @@ pub(super) enum Purpose {
         thread: u32,
         name: Option<String>,
     },
+    /// For the totals of what was left out on purpose.
+    LeftOut,
 }
 
 pub(super) struct Tracks {

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use dpa_wire::vocabulary::Kind;
 
 use super::labels::Labels;
+use super::left_out;
 use super::slice::{Args, End, Flows, Label, Recorded, Scalar, Sink, Slice, Track};
 use super::tracks::{Overlaps, Purpose, Tracks};
 use crate::analysis::{Arrows, Closing, Ending, Ends, EventRef, Role, Stack};
@@ -319,6 +320,22 @@ impl<'a> Walk<'a> {
         }
     }
 
+    /// Says what a source has left out on purpose. No filter removes that.
+    fn left_out(&mut self, trace: &Trace, source: usize, time_ns: u64) {
+        let Some(args) = left_out::arguments(trace, source) else { return };
+        let (source, time_ns) = (source as u32, self.shifted(time_ns));
+        let slice = Slice {
+            track: self.tracks.other(source, Purpose::LeftOut, left_out::NAME, self.sink),
+            label: Rc::new(left_out::label()),
+            time_ns,
+            shown_ns: time_ns,
+            recorded: Some(Recorded { source, lane: None, thread: None, seq: 0 }),
+            kernel: None,
+            args,
+        };
+        self.sink.instant(&slice, Flows::default());
+    }
+
     /// Ends all that is open.
     pub(super) fn finish(mut self, trace: &Trace) -> Tracks {
         let totals = trace.totals();
@@ -340,6 +357,7 @@ impl<'a> Walk<'a> {
             self.end_closed(None);
         }
         (0..self.marks.len()).for_each(|source| self.end_marks(source, end_ns, ending));
+        (0..trace.sources().len()).for_each(|source| self.left_out(trace, source, end_ns));
         self.tracks
     }
 }
