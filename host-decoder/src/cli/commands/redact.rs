@@ -36,5 +36,6 @@ pub fn run(args: &RedactArgs) -> Result<Exit> {
     message::note(
         "whoever decodes the copy needs the image, which reveals the names of events, functions and source files",
     );
+    summary::units_left_out(&trace);
     Ok(summary::files(trace.captures()))
 }

@@ -84,5 +84,6 @@ pub fn run(args: &SplitArgs) -> Result<Exit> {
         paths.iter().map(|path| printable(&path.to_string_lossy()).into_owned() + "\n"),
     ))?;
     message::note(format_args!("wrote {}", count(paths.len() as u64, "part")));
+    summary::units_left_out(&trace);
     Ok(summary::files(trace.captures()))
 }

@@ -61,7 +61,7 @@ pub fn doubts(trace: &Trace) {
             "several captures are of one boot of a device, like the parts of a split; each counts as a separate device, so events are not paired across them",
         );
     }
-    left_out(trace.left_out());
+    units_left_out(trace);
     for (index, traced) in trace.sources().iter().enumerate() {
         let recording = trace.recording(traced);
         match trace.muted(index) {
@@ -141,6 +141,15 @@ pub fn session(session: &Session, finder: &mut Finder) {
         selection::slow_unit(&unit, &source.boot, image.as_deref(), 0)
     });
     device_counts(session.counts(), frozen_by);
+}
+
+/// Says how many units of work the trace's devices have left out.
+pub fn units_left_out(trace: &Trace) {
+    left_out(trace.left_out());
+    let is_part = trace.sources().iter().any(|traced| traced.source.part.is_some());
+    if is_part && trace.left_out().units() > 0 {
+        message::note("each part of a split counts the units that the whole capture has left out");
+    }
 }
 
 fn left_out(left_out: LeftOut) {

@@ -1,6 +1,7 @@
 //! `dpa-trace info`: gathers the totals and metadata that `report` prints.
 
 mod report;
+mod selection;
 
 use dpa_trace::capture::Capture;
 use dpa_trace::decode::Trace;

@@ -4,14 +4,16 @@ use std::fmt;
 use std::ops::Range;
 use std::time::{Duration, UNIX_EPOCH};
 
-use dpa_trace::capture::{Capture, Origin, Recording, Source};
+use dpa_trace::analysis::LeftOutTotals;
+use dpa_trace::capture::{Capture, LeftOut, Origin, Recording, Source};
 use dpa_trace::decode::{LaneTotals, Trace};
 use dpa_trace::device::{HostObject, Policy};
-use dpa_trace::format::Nanoseconds;
+use dpa_trace::format::{Nanoseconds, selection};
 use dpa_trace::{Digest, printable};
 use indicatif::{HumanBytes, HumanCount};
 use serde::Serialize;
 
+use super::selection::SelectionReport;
 use crate::terminal::message::count;
 
 /// What needs the image is `None` without it. What differs between sources is `None` here.
@@ -23,6 +25,7 @@ pub struct Report {
     lost: Option<u64>,
     evicted: Option<u64>,
     evicted_bytes: u64,
+    left_out: LeftOutTotals,
     lanes: u64,
     mode: Option<&'static str>,
     elf_sha256: Option<Digest>,
@@ -63,6 +66,8 @@ struct SourceReport {
     eager: Option<bool>,
     freeze_on_fault: Option<bool>,
     frozen: bool,
+    #[serde(flatten)]
+    selection: SelectionReport,
     faults: u64,
     failed_claims: u64,
     end_reason: String,
@@ -129,6 +134,7 @@ impl Report {
                 trace.recording(traced),
                 &traced.source,
                 lanes,
+                SelectionReport::decoded(trace, index),
             )
         });
         Self {
@@ -161,7 +167,8 @@ impl Report {
                     open: None,
                 }
             });
-            SourceReport::new(index, capture, recording, source, lanes.collect())
+            let selection = SelectionReport::undecoded(index, recording, source);
+            SourceReport::new(index, capture, recording, source, lanes.collect(), selection)
         });
         Self::new(sources.collect(), captures)
     }
@@ -189,6 +196,11 @@ impl Report {
             lost: sum(|lane| lane.lost),
             evicted: None,
             evicted_bytes: captures.iter().map(Capture::evicted_bytes).fold(0, u64::saturating_add),
+            left_out: sources
+                .iter()
+                .map(|source| source.selection.left_out.reasons)
+                .sum::<LeftOut>()
+                .into(),
             lanes: lanes().count() as u64,
             mode: common(&sources, |source| source.mode),
             elf_sha256: common(&sources, |source| source.elf_sha256),
@@ -223,6 +235,7 @@ impl SourceReport {
         recording: &Recording,
         source: &Source,
         per_lane: Vec<LaneReport>,
+        selection: SelectionReport,
     ) -> Self {
         let (boot, settings) = (&source.boot, recording.settings.last());
         let mixed = recording.settings.windows(2).any(|pair| pair[0].classes != pair[1].classes);
@@ -254,6 +267,7 @@ impl SourceReport {
             eager: settings.map(|settings| settings.eager),
             freeze_on_fault: settings.map(|settings| settings.freeze_on_fault),
             frozen: recording.counts.frozen,
+            selection,
             faults: (per_lane.iter().map(|lane| lane.faults))
                 .fold(recording.counts.laneless_faults, u64::saturating_add),
             failed_claims: recording.counts.failed_claims,
@@ -303,6 +317,13 @@ impl fmt::Display for Report {
             )
         };
         row(f, "evicted", (self.evicted_bytes > 0).then(evicted))?;
+        row(f, "left out", selection::left_out(self.left_out.reasons))?;
+        let kept = Some(self.left_out.reasons.kept_though_quick).filter(|&kept| kept > 0);
+        row(
+            f,
+            "kept",
+            kept.map(|kept| count(kept, "quick unit") + " that had already been published"),
+        )?;
         row(f, "faults", Some(HumanCount(self.faults)))?;
         row(f, "last event", self.last_time_ns.map(Nanoseconds))?;
         row(f, "time error", self.time_error_ns.map(|error| format!("±{}", Nanoseconds(error))))?;
@@ -353,6 +374,10 @@ impl fmt::Display for SourceReport {
             )),
         )?;
         row(f, "settings", (!self.settings.is_empty()).then(|| self.settings.join("; then ")))?;
+        self.selection
+            .rows()
+            .into_iter()
+            .try_for_each(|(label, text)| row(f, label, Some(text)))?;
         let objects = Some(self.objects.len() as u64).filter(|&objects| objects > 0);
         row(f, "declared", objects.map(|objects| count(objects, "object") + " on the host"))?;
         row(f, "redacted", self.redacted.then_some("yes"))?;

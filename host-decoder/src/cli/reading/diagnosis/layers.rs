@@ -6,7 +6,7 @@ use dpa_trace::device::{Classes, State};
 use dpa_trace::format::Nanoseconds;
 use dpa_trace::{Error, Topic};
 
-use super::{DiagnosisInput, Verdict};
+use super::{DiagnosisInput, Verdict, on_purpose};
 use crate::terminal::message::count;
 
 /// A lane with fewer events says nothing of overhead.
@@ -129,15 +129,25 @@ pub(super) fn window(input: &DiagnosisInput) -> Verdict {
     .map(|part| LaneTotals::sum(&totals, part));
     let is_full =
         input.recordings().any(|(recording, _)| recording.end_reason == Some(EndReason::Limit));
+    // A ring that waits for a slow unit is meant to overwrite what comes before, and drop what follows.
+    let freezes = on_purpose::freezes(trace);
+    let is_frozen_by_fault = input
+        .recordings()
+        .any(|(recording, _)| recording.counts.frozen && recording.units.frozen_by.is_none());
     // A device that has run for long has overwritten most of its events, and that is no fault.
-    if early > events && !input.is_device {
+    if early > events && !input.is_device && freezes.is_empty() {
         let evidence =
             format!("{} were overwritten before the capture first read their lane", of_all(early));
         Verdict::failed(
             evidence,
             "enlarge the ring with --ring-size or DPA_TRACE_RING_SIZE; or, if the capture attached late, use --on-boot",
         )
-    } else if dropped > events {
+    } else if dropped > events && is_frozen_by_fault {
+        Verdict::failed(
+            format!("{} were dropped after a fault had frozen the ring", of_all(dropped)),
+            "`dpa-trace check` shows the fault; to record what follows it, leave out --freeze-on-fault",
+        )
+    } else if dropped > events && freezes.is_empty() {
         Verdict::failed(
             format!("{} were dropped after their lane had stopped", of_all(dropped)),
             "use --policy wrap or DPA_TRACE_POLICY=wrap, or enlarge the ring",
@@ -166,7 +176,7 @@ pub(super) fn window(input: &DiagnosisInput) -> Verdict {
             of_all(events),
             Nanoseconds(last)
         ))
-        .and(evicted.into_iter().chain(mask))
+        .and(evicted.into_iter().chain(mask).chain(on_purpose::left_out(trace)).chain(freezes))
     }
 }
 
@@ -188,6 +198,7 @@ fn why_empty(input: &DiagnosisInput, trace: &Trace) -> Verdict {
     let is_held = input
         .recordings()
         .any(|(recording, _)| recording.counts.lanes.iter().any(|lane| lane.held));
+    let left_out = on_purpose::left_out(trace);
     if input.recordings().any(|(recording, _)| recording.counts.emitted() > 0) {
         Verdict::failed(
             "no event: all of the device's events are in other lanes or at other times",
@@ -207,6 +218,9 @@ fn why_empty(input: &DiagnosisInput, trace: &Trace) -> Verdict {
         )
     } else if input.is_cut() {
         lacks_end(0)
+    } else if !left_out.is_empty() {
+        let verdict = Verdict::passed("no event, which is no problem").and(left_out);
+        Verdict { explains_emptiness: true, ..verdict }
     } else if is_held {
         Verdict::failed(
             "no event: threads hold lanes, but have published nothing",
@@ -329,8 +343,13 @@ pub(super) fn overhead(input: &DiagnosisInput) -> Verdict {
     }
     match estimate {
         Some(estimate) if shares[0].0 > MOST_TIME => Verdict::failed(estimate, next_step),
-        Some(estimate) => Verdict::passed(estimate),
-        None if events == 0 => Verdict::not_checkable("there is no event", EARLIER),
+        Some(estimate) => Verdict::passed(estimate).and(
+            (trace.left_out().units() > 0)
+                .then(|| "the estimate does not count the units that were left out".to_owned()),
+        ),
+        None if events == 0 && on_purpose::left_out(trace).is_empty() => {
+            Verdict::not_checkable("there is no event", EARLIER)
+        }
         None => Verdict::passed(format!(
             "no lane has the {ENOUGH_EVENTS} events that an estimate needs"
         )),

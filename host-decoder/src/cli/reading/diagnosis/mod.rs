@@ -2,6 +2,7 @@
 
 mod host;
 mod layers;
+mod on_purpose;
 
 use std::path::Path;
 
@@ -30,11 +31,21 @@ pub struct Verdict {
     pub status: Status,
     pub evidence: Vec<String>,
     pub next_step: Option<String>,
+    /// Whether it has passed although there is no event, which the user is told even unasked.
+    #[serde(skip)]
+    explains_emptiness: bool,
 }
 
 impl Verdict {
     fn new(status: Status, evidence: impl Into<String>, next_step: Option<String>) -> Self {
-        Self { id: "", layer: "", status, evidence: vec![evidence.into()], next_step }
+        Self {
+            id: "",
+            layer: "",
+            status,
+            evidence: vec![evidence.into()],
+            next_step,
+            explains_emptiness: false,
+        }
     }
 
     fn passed(evidence: impl Into<String>) -> Self {
@@ -160,6 +171,9 @@ pub fn unasked_of_file(path: &Path, finder: Finder) {
 }
 
 fn warn_of(verdicts: &[Verdict]) {
+    for verdict in verdicts.iter().filter(|verdict| verdict.explains_emptiness) {
+        message::note(verdict.evidence.join("; "));
+    }
     for verdict in verdicts.iter().filter(|verdict| verdict.status == Status::Failed) {
         message::warning(format_args!("{}: {}", verdict.layer, verdict.evidence.join("; ")));
         if let Some(next_step) = &verdict.next_step {
