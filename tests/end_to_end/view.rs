@@ -160,6 +160,16 @@ fn slices_and_counters_beyond_the_rows_are_ticks() {
 }
 
 #[test]
+fn the_notices_and_the_report_say_what_was_left_out() {
+    let sandbox = Sandbox::new();
+    record(&sandbox, "packets", Device::Native, "--lanes 1 --arg 300 --keep-slower-than 10s");
+    let server = Server::start(&sandbox, "a.dpt");
+    let overview = server.ask("overview");
+    assert!(overview["notices"][0].as_str().unwrap().starts_with("300 units of work left out"));
+    assert_eq!(server.ask("report")[1]["timings"][0]["count"], 300);
+}
+
+#[test]
 fn another_user_is_refused() {
     if !crate::privacy::can_be_another_user() {
         return;

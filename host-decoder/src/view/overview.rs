@@ -4,8 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::index::{Align, Index, LaneSummary};
 use super::shapes::{EVENTS, FAULTS};
+use crate::analysis::FreezingUnit;
 use crate::capture::Capture;
 use crate::decode::{LaneTotals, TracedSource};
+use crate::format::selection;
 
 #[derive(Deserialize)]
 pub(super) struct Query {
@@ -84,6 +86,16 @@ fn notices(index: &Index) -> Vec<String> {
             notices.push(format!("{name} is redacted."));
         }
     }
+    let (trace, muted) = (&index.trace, selection::all_muted(&index.trace));
+    notices.extend(
+        selection::left_out(trace.left_out())
+            .map(|units| format!("{units}. A lane may have been busy where it looks idle.")),
+    );
+    if !muted.is_empty() {
+        notices.push(format!("Muted: {}.", selection::first_few(&muted)));
+    }
+    let frozen_by = FreezingUnit::all(trace).into_iter();
+    notices.extend(frozen_by.map(|unit| format!("A slow unit froze the ring: {}.", unit.message)));
     notices
 }
 

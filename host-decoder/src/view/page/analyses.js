@@ -74,7 +74,11 @@ export async function checkPanel() {
 /** @returns {Promise<Child[]>} */
 export async function reportPanel() {
   const { result, control, visit } = await analyse("report", scopes());
-  const { timings, queues, per_lane: lanes, sites, critical_paths } = /** @type {Report} */ (result);
+  const report = /** @type {Report} */ (result);
+  const { queues, sites, critical_paths, covers, kept_units: kept } = report;
+  const [units, timings] = [report.timings.filter((row) => row.precision), report.timings.filter((row) => !row.precision)];
+  const lanes = report.per_lane.filter((lane) => !lane.partial);
+  const precision = units[0]?.precision;
   const shares = /** @type {const} */ (["busy_ns", "waiting_ns", "idle_ns", "unknown_ns"]);
   const sums = shares.map((share) => lanes.reduce((sum, lane) => sum + lane[share], 0));
   const all = sums.reduce((sum, part) => sum + part, 0) || 1;
@@ -82,6 +86,13 @@ export async function reportPanel() {
   const named = (name, more) => element("span", name, " ", element("span.dim", more));
   return [
     control,
+    ...section(`${units.some((row) => row.covers !== "all") ? "Sampled" : "All"} units of work, from the device's histograms`, units, () =>
+      table(["name", ">count", ">p50", ">p99", ">p99.9"], units.slice(0, MOST_ROWS), (row) => [named(row.name, place(row)), digits(row.count), time(row.p50_ns), time(row.p99_ns), time(row.p999_ns)], (row) => visit(row.slowest[0]))),
+    precision !== undefined && element("p.dim", `These percentiles are within ±${precision.percent}% or ±${time(precision.ns)}.`),
+    ...section(`Kept units (${digits(report.kept_unit_count)}), the slowest first`, kept, () =>
+      table(["name", ">lane", ">duration"], kept.slice(0, MOST_ROWS), (row) => [named(row.name, row.summary.join("; ")), String(row.lane), time(row.duration_ns)], visit)),
+    covers !== "all" && element("p.dim", `The timings and counts below cover only the ${covers} units.`),
+    report.partial && element("p.dim", "There is no critical path, since it needs what was left out."),
     ...section("Timings (click a row to see its slowest instance)", timings, () =>
       table(["name", ">count", ">p50", ">p99"], timings.slice(0, MOST_ROWS), (row) => [named(row.name, row.kind === "first_communication" ? "until it communicates" : place(row)), digits(row.count), time(row.p50_ns), time(row.p99_ns)], (row) => visit(row.slowest[0]))),
     ...critical_paths.flatMap((path) =>

@@ -14,7 +14,7 @@ export type Detail = {
 export type End = { lane: number; seq: number; time: number; name: string };
 export type Found = { arrows: [End, End][]; beyond: boolean };
 export type Hits = { hits: (End & { fields: string })[]; next: number | null };
-export type Distribution = { count: number; total_ns: number; p50_ns: number | null; p99_ns: number | null; max_ns: number | null };
+export type Distribution = { count: number; total_ns: number; p50_ns: number | null; p99_ns: number | null; p999_ns: number | null; max_ns: number | null; precision?: { percent: number; ns: number } };
 export type Row = { capture: number; name: string; kind: string; count: number; inside_ns: number; durations: Distribution };
 
 export type Label = { name: string; file: string | null; line: number | null; function: string | null };
@@ -23,9 +23,11 @@ export type Spot = { source: number; lane: number | null; time_ns: number | null
 export type Finding = Label & Spot & { kind: string; message: string; reason: string | null; omitted: number; events: Spot[] };
 export type Check = { findings: Finding[]; inconclusive: Finding[]; blind_spots: { message: string }[] };
 export type Report = {
-  timings: (Label & Distribution & { kind: string; slowest: Spot[] })[];
+  covers: string; partial: boolean; kept_unit_count: number;
+  timings: (Label & Distribution & { kind: string; covers: string; slowest: Spot[] })[];
+  kept_units: (Label & Spot & { duration_ns: number; summary: string[] })[];
   queues: { name: string | null; key: number | null; side: string; posts: number; exact: Distribution }[];
-  per_lane: { busy_ns: number; waiting_ns: number; idle_ns: number; unknown_ns: number }[];
+  per_lane: { busy_ns: number; waiting_ns: number; idle_ns: number; unknown_ns: number; partial: boolean }[];
   sites: (Label & { kind: string; count: number })[];
   critical_paths: { kernel: string; duration_ns: number; steps: { kind: string; duration_ns: number; at: Label & Spot }[] }[];
 };
