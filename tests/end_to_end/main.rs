@@ -37,6 +37,7 @@ mod hostile;
 mod identity;
 mod install;
 mod kernels;
+mod left_out;
 mod lifetime;
 mod limits;
 mod linking;
