@@ -42,8 +42,9 @@ pub struct Check {
     pub inconclusive: Vec<Finding>,
     /// What the trace lacks, so that a fault may not show.
     pub blind_spots: Vec<blind_spots::BlindSpot>,
-    /// The units of work that were left out on purpose.
-    pub left_out: LeftOutTotals,
+    /// The units of work that were left out on purpose, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<LeftOutTotals>,
 }
 
 impl Check {
@@ -103,7 +104,7 @@ impl Check {
             all.into_iter().partition(|finding| finding.reason.is_none());
         let mut blind_spots = blind_spots::all(&context);
         blind_spots.extend(rules.iter().filter_map(|rule| rule.blind_spot()));
-        let left_out = trace.left_out().into();
+        let left_out = (trace.left_out().units() > 0).then(|| trace.left_out().into());
         Ok((Self { findings, inconclusive, blind_spots, left_out }, trace))
     }
 }
