@@ -40,8 +40,15 @@ pub(super) fn slot_offset(geometry: Geometry, sequence: u64) -> usize {
 }
 
 /// The oldest chunk whose slot the writer cannot have reached again.
-fn oldest(geometry: Geometry, position: Position) -> u64 {
+pub(super) fn oldest(geometry: Geometry, position: Position) -> u64 {
     position.sequence().saturating_sub(u64::from(geometry.chunks) - 1)
+}
+
+/// The few chunks of a lane that a reader wants, if it does not want all. Each holds their number.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Excerpt {
+    Oldest(u64),
+    Newest(u64),
 }
 
 /// How far one lane has been drained.
@@ -68,6 +75,8 @@ pub(super) struct Progress {
     last_check: Option<(Written, Instant)>,
     /// Chunks that the capture lacks.
     pub missed: u64,
+    /// Limits each copy.
+    excerpt: Option<Excerpt>,
 }
 
 impl Progress {
@@ -86,7 +95,19 @@ impl Progress {
             events: 0,
             last_check: None,
             missed: 0,
+            excerpt: None,
         }
+    }
+
+    /// Forgets what has been copied, but not how long the lane has stood still.
+    pub(super) fn start_excerpt(&mut self, excerpt: Excerpt) {
+        (self.drained, self.confirmed) = Default::default();
+        (self.missed, self.excerpt) = (0, Some(excerpt));
+    }
+
+    /// The lane's event count at the last check, without events that it may still take back.
+    pub(super) fn events_at_last_check(&self) -> u64 {
+        self.last_check.map_or(0, |(written, _)| written.safe_after(Duration::ZERO).events)
     }
 
     pub(super) fn passed(&self) -> u64 {
@@ -134,6 +155,14 @@ impl Progress {
             // The oldest chunks are the next to go. A reader slower than the writer that starts
             // with them gets nothing, forever.
             first = first.max(end.sequence().saturating_sub(self.reach));
+        }
+        let mut max_chunks = max_chunks;
+        match self.excerpt {
+            Some(Excerpt::Oldest(chunks)) => max_chunks = max_chunks.min(chunks),
+            Some(Excerpt::Newest(chunks)) => {
+                first = first.max(end.sequence().saturating_sub(chunks.min(max_chunks)));
+            }
+            None => {}
         }
         let whole = end.sequence() - first;
         Some(Plan {

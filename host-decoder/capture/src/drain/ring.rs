@@ -8,7 +8,7 @@ use dpa_wire::control::Control;
 use dpa_wire::ring::{ATOMICS, Atomics, CLAIMS, CONTROL, Geometry, Status, claim};
 
 use super::batch::Batch;
-use super::lane::Progress;
+use super::lane::{Excerpt, Progress};
 use super::unpublished;
 use crate::Result;
 use crate::capture::{Counts, LaneCounts, Writer};
@@ -46,6 +46,16 @@ impl RingReader {
         let geometry = boot.layout.geometry();
         let lanes = vec![Progress::new(geometry, boot.ring_version > 1); geometry.lanes as usize];
         Self { boot, geometry, source, lanes, copy: Vec::new() }
+    }
+
+    /// Makes the next passes copy only this part of each lane, even if it was copied before.
+    pub(super) fn start_excerpt(&mut self, excerpt: Excerpt) {
+        self.lanes.iter_mut().for_each(|lane| lane.start_excerpt(excerpt));
+    }
+
+    /// Each lane's event count at the last [check](Self::check_writers), or 0 if there was none.
+    pub(super) fn events_at_last_check(&self) -> impl Iterator<Item = u64> {
+        self.lanes.iter().map(Progress::events_at_last_check)
     }
 
     /// Copies what is new in each lane. `ended` says that no thread runs any more.

@@ -22,15 +22,34 @@ const COPYING_PAUSE: Duration = Duration::from_millis(10);
 /// Where a read halts the device, how long that runs between two passes.
 const HALTING_PAUSE: Duration = Duration::from_millis(200);
 /// A lane that does not move for this long is read past what it has published.
-const STALL: Duration = Duration::from_millis(50);
+pub(super) const STALL: Duration = Duration::from_millis(50);
 /// How often the counts and a pair of clocks are written, for a capture that may lose its end.
 const CHECKPOINT: Duration = Duration::from_secs(1);
 const NOTES_IN_BLOCK: usize = 1024;
 /// Enough for all that an agent keeps. An application may mark faster than its marks are taken.
-const NOTE_ROUNDS: usize = 16;
+pub(super) const NOTE_ROUNDS: usize = 16;
 
 /// Sees each boot before anything of it is written, and may add to it or refuse it.
 type Accept = Box<dyn FnMut(&mut Source) -> Result<()> + Send>;
+
+/// How far a capture has come. All but `bytes` counts from the start of the device's present boot.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    /// The events that the device has emitted.
+    pub emitted: u64,
+    /// The events that stopped lanes have dropped.
+    pub dropped: u64,
+    /// The activations that found no free lane.
+    pub failed_claims: u64,
+    /// The units of work that were left out on purpose.
+    pub left_out: u64,
+    /// The chunks that the lanes have filled.
+    pub passed_chunks: u64,
+    /// The chunks that were overwritten before they could be read.
+    pub missed_chunks: u64,
+    /// The bytes written to the capture.
+    pub bytes: u64,
+}
 
 /// Drains a device into a capture.
 pub struct Session {
@@ -86,7 +105,17 @@ impl Session {
     pub fn run<D: Device + ?Sized>(
         &mut self,
         device: &mut D,
+        until: impl FnMut(&mut D) -> Option<EndReason>,
+    ) -> Result<EndReason> {
+        self.run_reporting(device, until, |_| {})
+    }
+
+    /// The same, and calls `report` about once a second. Draining waits for that call.
+    pub fn run_reporting<D: Device + ?Sized>(
+        &mut self,
+        device: &mut D,
         mut until: impl FnMut(&mut D) -> Option<EndReason>,
+        mut report: impl FnMut(Tally),
     ) -> Result<EndReason> {
         let mut drain = || {
             let (mut checked, mut checkpoint) = (Instant::now(), Instant::now());
@@ -105,6 +134,7 @@ impl Session {
                 if checkpoint.elapsed() >= CHECKPOINT {
                     checkpoint = Instant::now();
                     self.checkpoint(device, false)?;
+                    report(self.tally());
                 }
                 match (self.step(device)?, device.read_cost()) {
                     (Pass::Idle, ReadCost::Free) => {
@@ -169,6 +199,19 @@ impl Session {
     /// How many chunks were overwritten before they could be read.
     pub fn missed_chunks(&self) -> u64 {
         self.missed_chunks
+    }
+
+    fn tally(&self) -> Tally {
+        let reader = self.current.as_ref().map(|current| &current.reader);
+        Tally {
+            emitted: self.counts.emitted(),
+            dropped: self.counts.dropped(),
+            failed_claims: self.counts.failed_claims,
+            left_out: self.units.left_out.units(),
+            passed_chunks: reader.map_or(0, RingReader::passed_chunks),
+            missed_chunks: reader.map_or(0, RingReader::missed_chunks),
+            bytes: self.out.written,
+        }
     }
 
     /// The last counts that were written.
