@@ -5,6 +5,7 @@ pub mod export_formats;
 mod files;
 mod groups;
 mod setup;
+mod top;
 mod values;
 
 use std::ffi::OsString;
@@ -19,6 +20,7 @@ pub use self::analyses::{CheckArgs, DiffArgs, ReportArgs, ViewArgs};
 pub use self::files::{ExportArgs, RedactArgs, SplitArgs};
 pub use self::groups::{DeviceArgs, FilterArgs, Format, ImageArgs, OutputArgs, SettingsArgs};
 pub use self::setup::{CompletionsArgs, HeadersArgs, ManArgs, NewArgs};
+pub use self::top::TopArgs;
 use self::values::{bytes, integer, time};
 
 const AFTER_HELP: &str = "\
@@ -75,6 +77,11 @@ pub enum Command {
         after_help = "Example:\n  dpa-trace capture --device first --output-file run.dpt --duration 2s"
     )]
     Capture(CaptureArgs),
+    /// Watch a running device: its threads, wake-ups, latencies, noisiest sites and loss
+    #[command(
+        after_help = "Examples:\n  dpa-trace top --device mlx5_0\n  dpa-trace top --device first --json"
+    )]
+    Top(TopArgs),
     /// Print the events of captures, in time order
     #[command(
         after_help = "Example:\n  dpa-trace decode run.dpt --lane 3 --class sync,fault --from 1.5ms"

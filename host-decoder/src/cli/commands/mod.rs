@@ -17,6 +17,7 @@ mod redact;
 mod report;
 mod run;
 mod split;
+mod top;
 mod view;
 
 use dpa_trace::Result;
@@ -29,6 +30,7 @@ pub fn run(command: Command) -> Result<Exit> {
         Command::New(args) => new::run(&args),
         Command::Run(args) => run::run(&args),
         Command::Capture(args) => capture::run(&args),
+        Command::Top(args) => top::run(&args),
         Command::Decode(args) => decode::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Report(args) => report::run(&args),

@@ -3,6 +3,7 @@
 mod background;
 mod live;
 pub mod pipeline;
+mod progress;
 mod schedule;
 pub mod target;
 

@@ -17,7 +17,7 @@ use dpa_trace::{Error, ErrorKind, Result};
 
 use super::background::Background;
 use super::live::{Follower, Live, Printed};
-use super::schedule;
+use super::{progress, schedule};
 use crate::args::OutputArgs;
 use crate::files::output::{self, Output};
 use crate::files::text_file::TextFile;
@@ -180,10 +180,12 @@ impl Pipeline<'_> {
     ) -> Result<EndReason> {
         let (session, wanted) =
             (&mut self.session, self.plan.config.threads_config.receiver_thread);
+        let (prints, is_kept) = (self.plan.print, self.plan.path.is_some());
         let drained = std::thread::scope(|scope| {
+            let report = progress::show(scope, prints, is_kept);
             let receiver = schedule::builder("receiver").spawn_scoped(scope, move || {
                 schedule::apply(wanted);
-                session.run(device, until)
+                session.run_reporting(device, until, report)
             });
             let receiver = receiver.map_err(|cause| {
                 Error::caused(ErrorKind::Device, "cannot start the receiver thread", cause)

@@ -18,6 +18,7 @@ pub struct Interrupt {
     signalled: Arc<AtomicBool>,
     raised: Arc<OnceLock<EndReason>>,
     deadline: Arc<Mutex<Option<Instant>>>,
+    is_quiet: Arc<AtomicBool>,
 }
 
 fn flag_of_signals() -> Arc<AtomicBool> {
@@ -65,11 +66,17 @@ impl Interrupt {
     pub fn keep_waiting(&self) -> KeepWaiting {
         let (interrupt, warned) = (self.clone(), AtomicBool::new(false));
         Arc::new(move |silence| {
-            if silence > SILENCE && !warned.swap(true, Ordering::Relaxed) {
+            let is_quiet = interrupt.is_quiet.load(Ordering::Relaxed);
+            if silence > SILENCE && !is_quiet && !warned.swap(true, Ordering::Relaxed) {
                 message::note("waiting for the device to answer");
             }
             silence <= SILENCE || interrupt.reason().is_none()
         })
+    }
+
+    /// Stops the note about a silent device, for a command that has taken over the screen.
+    pub fn wait_quietly(&self) {
+        self.is_quiet.store(true, Ordering::Relaxed);
     }
 
     pub fn raise(&self, reason: EndReason) {

@@ -9,9 +9,14 @@ use anstyle::{AnsiColor, Style};
 use dpa_trace::image::Site;
 use dpa_trace::{Error, printable};
 
+use super::status_line;
+
 fn line(label: &str, style: Style, text: impl Display) {
-    // With stderr gone there is nowhere to complain.
-    let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", printable(&text.to_string()));
+    let text = text.to_string();
+    status_line::hidden_during(|| {
+        // With stderr gone there is nowhere to complain.
+        let _ = writeln!(anstream::stderr(), "{style}{label}{style:#}{}", printable(&text));
+    });
 }
 
 pub fn note(text: impl Display) {

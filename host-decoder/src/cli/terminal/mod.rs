@@ -1,9 +1,12 @@
 //! The user's side of the process: stdout, stderr, signals and the exit code.
 
+pub mod brief;
 pub mod interrupt;
 pub mod message;
 pub mod print;
 pub mod progress;
+pub mod screen;
+pub mod status_line;
 
 use dpa_trace::ErrorKind;
 
