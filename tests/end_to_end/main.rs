@@ -57,6 +57,7 @@ mod split;
 mod stored;
 mod stubs;
 mod timeline;
+mod top;
 mod usage;
 mod versions;
 mod view;
