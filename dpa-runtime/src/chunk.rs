@@ -315,6 +315,11 @@ impl<M: Machine> State<M> {
     fn take_control(self, control: Control) {
         let old = self.control().get();
         self.control().set(control);
+        // This is set under any settings, so that a stray store into the control word leads to no
+        // store outside the ring.
+        if cfg!(feature = "fast") {
+            self.cycles().set(self.find_units().address());
+        }
         if old.selects() || control.selects() {
             self.take_selection(old);
         }

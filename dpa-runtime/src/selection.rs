@@ -59,7 +59,8 @@ impl Sampler {
     pub(crate) fn skips<M: Machine>(self) -> bool {
         let step = self.hosts(offset_of!(HostLine, sample_step));
         let phase = self.word(offset_of!(StandIn, phase)).add::<M>(step);
-        phase.wrapping_mul(phase).wrapping_sub(1) < self.hosts(offset_of!(HostLine, skip_below))
+        let hash = (phase ^ phase >> 32).wrapping_mul(phase);
+        hash.wrapping_sub(1) < self.hosts(offset_of!(HostLine, skip_below))
     }
 
     /// Counts a unit that was not left out, and notes what a fault needs in one that is.
@@ -77,9 +78,6 @@ impl<M: Machine> State<M> {
     #[inline(never)]
     pub(crate) fn take_selection(self, old: Control) {
         let units = self.find_units();
-        if cfg!(feature = "fast") {
-            self.cycles().set(units.address());
-        }
         if old.selects() {
             self.keep_units();
         }

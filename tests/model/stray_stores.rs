@@ -19,7 +19,7 @@ const FILLED: u32 = 6;
 
 /// Runs handlers of one seed, and lets `meddle` at the ring between any two of their events.
 fn run(seed: u64, mut meddle: impl FnMut(&mut Rig, u32)) -> (Decoded, Vec<u64>) {
-    let (mut rig, mut rng) = (Rig::with_chunks(CHUNKS), Rng::with_seed(seed));
+    let (mut rig, mut rng) = (Rig::selecting(1, CHUNKS, SMALL_CHUNK), Rng::with_seed(seed));
     let (geometry, mut step, mut starts) = (rig.layout.geometry(), 0, Vec::new());
     let mut pause = |rig: &mut Rig, rng: &mut Rng| {
         clocks::pass(rng.u64(..3000));

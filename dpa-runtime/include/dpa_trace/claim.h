@@ -34,7 +34,7 @@ DPA__INLINE struct dpa__stand_in *dpa__stand_in(struct dpa__ring *ring, uint32_t
 /* Counts a unit, and says whether sampling leaves it out. */
 DPA__INLINE int dpa__skips(const struct dpa__ring *ring, struct dpa__stand_in *stand_in) {
     uint64_t phase = dpa__add(&stand_in->phase, ring->host.sample_step);
-    return phase * phase - 1 < ring->host.skip_below;
+    return (phase ^ phase >> 32) * phase - 1 < ring->host.skip_below;
 }
 
 /* dpa__claim for a ring that has been checked. */

@@ -294,7 +294,8 @@ struct dpa__host {
     uint64_t stand_ins;
     /* What each unit adds to its stand-in's `phase` while sampling is on. */
     uint64_t sample_step;
-    /* A unit is left out if the square of the phase that it finds, less one, is below this. */
+    /* A unit is left out if `(p ^ p >> 32) * p - 1` is below this, for the phase `p` that it finds.
+     * */
     uint64_t skip_below;
     /* A unit that takes fewer nanoseconds than this is taken back. */
     uint64_t keep_ns;

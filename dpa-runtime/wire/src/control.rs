@@ -129,7 +129,7 @@ structure! {
         pub stand_ins: u64,
         /// What each unit adds to its stand-in's `phase` while sampling is on.
         pub sample_step: u64,
-        /// A unit is left out if the square of the phase that it finds, less one, is below this.
+        /// A unit is left out if `(p ^ p >> 32) * p - 1` is below this, for the phase `p` that it finds.
         pub skip_below: u64,
         /// A unit that takes fewer nanoseconds than this is taken back.
         pub keep_ns: u64,

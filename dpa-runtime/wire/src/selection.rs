@@ -10,10 +10,10 @@ use crate::structure::structure;
 
 /// The step of a stand-in's phase. It is odd, so the host can divide the phase by it to get a count.
 ///
-/// Sampling goes by the square of the phase. The phase alone would be spread evenly too, but every
-/// 610th unit would then find nearly the same value, and a workload of that period would lock on.
-/// The square of this step is 2^64 divided by the golden ratio, which is far from any small fraction.
-pub const SAMPLE_STEP: u64 = 0x6f3e_c54b_7251_b4e9;
+/// It is 2^64 divided by the golden ratio. Sampling goes by a hash of the phase. The phase alone would
+/// be spread evenly too, but every 610th unit would then find nearly the same value, and a workload
+/// of that period would lock on.
+pub const SAMPLE_STEP: u64 = 0x9e37_79b9_7f4a_7c15;
 
 structure! {
     /// Host-only: what is muted.

@@ -89,6 +89,9 @@ DPA__INLINE void dpa__freeze_if_asked(struct dpa__ring *ring) {
 void DPA__DEFINE(dpa__take_control)(struct dpa__writer *w, uint64_t control) {
     uint64_t old = w->control;
     w->control = control;
+#ifdef DPA_TRACE_FAST
+    w->cycles = (uintptr_t)dpa__units_of(w->ring, dpa__lane_number(w));
+#endif
     if ((int64_t)(old | control) < 0) dpa__take_selection(w, old);
     uint8_t recorded = DPA__RECORDED | (dpa__selects(w) ? DPA__SELECTED : 0);
     for (unsigned bit = 0; bit < sizeof w->classes; bit++)

@@ -44,9 +44,6 @@ DPA__INLINE uint64_t dpa__limit_in_cycles(const struct dpa__writer *w, const uin
 void DPA__DEFINE(dpa__take_selection)(struct dpa__writer *w, uint64_t old) {
     struct dpa__ring *ring = w->ring;
     struct dpa__units *units = dpa__units_of(ring, dpa__lane_number(w));
-#ifdef DPA_TRACE_FAST
-    w->cycles = (uintptr_t)units;
-#endif
     if ((int64_t)old < 0) dpa__keep_units(w);
     int goes_on = (int64_t)old < 0 && dpa__has_flag(w, DPA__TIMING);
     if (!goes_on || units->activation.state != DPA__TIMED) dpa__close_unit(&units->activation);

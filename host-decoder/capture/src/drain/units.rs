@@ -11,7 +11,7 @@ use crate::capture::{LeftOut, SlowUnit, UnitCounts, UnitHistogram, UnitSite};
 use crate::device::{Device, Layout, read_all, read_one};
 
 /// Multiplying by this undoes a multiplication by [`SAMPLE_STEP`], modulo 2^64.
-const PER_STEP: u64 = 0xde0e_930c_4652_6359;
+const PER_STEP: u64 = 0xf1de_83e1_9937_733d;
 const _: () = assert!(SAMPLE_STEP.wrapping_mul(PER_STEP) == 1);
 
 /// Gives the device's counts, and what each lane has left out. They are exact once no thread runs.
