@@ -101,7 +101,10 @@ fn a_part_of_a_split_has_the_totals_of_the_whole() {
     assert_eq!(counts.iter().map(|count| count.as_u64().unwrap()).sum::<u64>(), 1000);
     assert_eq!(report["timings"][0]["covers"], "sampled");
     sandbox.run("split a.dpt --lanes 1").exits(0).says("left out on purpose, as not sampled");
-    assert_eq!(sandbox.info("a.part-0001.dpt")["left_out"], whole["left_out"]);
+    for parts in ["a.part-0001.dpt", "a.part-0000.dpt a.part-0001.dpt"] {
+        assert_eq!(sandbox.info(parts)["left_out"], whole["left_out"]);
+        assert_eq!(json_of(&sandbox, &format!("report {parts}"))["left_out"], whole["left_out"]);
+    }
 }
 
 #[test]

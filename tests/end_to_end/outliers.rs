@@ -64,7 +64,7 @@ fn every_slow_packet_is_whole_in_a_small_ring_that_nobody_reads(device: Device) 
 #[track_caller]
 fn assert_percentiles_agree(by_histogram: &Value, by_events: &Value) {
     assert_eq!(by_histogram["count"], by_events["count"]);
-    let precision = by_histogram["precision_percent"].as_f64().unwrap();
+    let precision = by_histogram["precision"]["percent"].as_f64().unwrap();
     for key in ["p50_ns", "p999_ns"] {
         let [ours, full] = [by_histogram, by_events].map(|timing| timing[key].as_f64().unwrap());
         assert!((ours - full).abs() <= full * precision / 100.0, "{key}: {ours} and {full}");

@@ -110,6 +110,12 @@ fn a_capture_and_a_ring_dump_of_version_2_decode_in_both_encodings() {
 }
 
 #[test]
+fn a_capture_keeps_its_selection_and_its_histograms() {
+    let today = with_stored_files().run("report v2/slow.dpt --elf-file v2 --json").exits(0).json();
+    assert_keeps(&today, &lines("v2/slow.jsonl")[0]);
+}
+
+#[test]
 fn a_ring_dump_a_part_and_a_redacted_copy_of_version_1_decode() {
     let sandbox = with_stored_files();
     sandbox.run("capture --device dump:v1/logs.ring --elf-file v1/logs.elf -o logs.dpt").exits(0);

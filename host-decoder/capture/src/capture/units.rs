@@ -1,5 +1,7 @@
 //! What a device has counted of its units of work, since it started.
 
+use std::collections::BTreeMap;
+
 use dpa_wire::selection::{Histogram, UnitKey};
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +33,17 @@ impl LeftOut {
     /// The units that have no events.
     pub fn units(self) -> u64 {
         self.not_sampled.saturating_add(self.quick)
+    }
+
+    /// Adds up the counts of several sources, each with its boot's id. Counts start at the boot, so of
+    /// the sources that share one, such as the parts of a split, only the latest counts.
+    pub fn of_boots(sources: impl IntoIterator<Item = (u64, Self)>) -> Self {
+        let mut latest = BTreeMap::new();
+        for (boot, counts) in sources {
+            let known = latest.entry(boot).or_insert(counts);
+            *known = std::cmp::max_by_key(*known, counts, |it| (it.units(), it.kept_though_quick));
+        }
+        latest.into_values().sum()
     }
 }
 

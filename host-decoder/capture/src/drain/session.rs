@@ -63,6 +63,7 @@ pub struct Session {
     counts: Counts,
     units: UnitCounts,
     last_source: Option<Source>,
+    last_selection: Selection,
 }
 
 struct Current {
@@ -91,6 +92,7 @@ impl Session {
             counts: Counts::default(),
             units: UnitCounts::default(),
             last_source: None,
+            last_selection: Selection::default(),
         }
     }
 
@@ -229,6 +231,11 @@ impl Session {
         self.last_source.as_ref()
     }
 
+    /// The selection that the last source ended with.
+    pub fn selection(&self) -> &Selection {
+        &self.last_selection
+    }
+
     /// Waits for a thread to attach, which completes the ring's header, unless this is the `last`
     /// chance.
     fn begin_source(&mut self, device: &mut (impl Device + ?Sized), last: bool) -> Result<()> {
@@ -269,6 +276,7 @@ impl Session {
                     Some(ended_ns.max(current.source.began_ns.unwrap_or(0))),
                 ),
             )?;
+            self.last_selection = current.selection;
         }
         self.out.flush()
     }

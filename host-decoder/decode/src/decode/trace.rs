@@ -283,7 +283,12 @@ impl Trace {
 
     /// How many units of work the devices left out on purpose. That is no loss.
     pub fn left_out(&self) -> LeftOut {
-        self.sources.list.iter().map(|traced| self.recording(traced).units.left_out).sum()
+        LeftOut::of_boots(
+            self.sources
+                .list
+                .iter()
+                .map(|traced| (traced.source.boot.id, self.recording(traced).units.left_out)),
+        )
     }
 
     /// The sites that a source had muted at any time, as far as the trace has been read. Gives `None`

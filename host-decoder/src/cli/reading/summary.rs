@@ -136,6 +136,11 @@ pub fn session(session: &Session, finder: &mut Finder) {
         message::warning(format_args!("lost {} after lanes had stopped", count(dropped, "event")));
     }
     left_out(session.units().left_out);
+    let muted = &session.selection().muted;
+    if let Some(source) = session.source().filter(|_| !muted.is_empty()) {
+        let image = finder.find(source, "the device").ok();
+        message::note(format_args!("muted: {}", selection::muted(muted, image.as_deref())));
+    }
     let frozen_by = session.units().frozen_by.zip(session.source()).map(|(unit, source)| {
         let image = finder.find(source, "the device").ok();
         selection::slow_unit(&unit, &source.boot, image.as_deref(), 0)
@@ -148,7 +153,9 @@ pub fn units_left_out(trace: &Trace) {
     left_out(trace.left_out());
     let is_part = trace.sources().iter().any(|traced| traced.source.part.is_some());
     if is_part && trace.left_out().units() > 0 {
-        message::note("each part of a split counts the units that the whole capture has left out");
+        message::note(
+            "that is the number of units that the whole capture has left out, before it was split",
+        );
     }
 }
 

@@ -66,7 +66,12 @@ fn estimate(
             .iter()
             .map(|(cycles, count)| (boot.cycles_in_ns(cycles.start.midpoint(cycles.end)), *count)),
     );
-    if let Some(slowest_ns) = slowest_ns
+    // Otherwise the slowest unit is still no quicker than a recorded one in the last bucket.
+    let known_ns = slowest_ns.or_else(|| {
+        let within = middles.last()?.0..boot.cycles_in_ns(buckets.last()?.0.end);
+        Some(recorded?.max_ns).filter(|max_ns| within.contains(max_ns))
+    });
+    if let Some(slowest_ns) = known_ns
         && let Some((middle_ns, count)) = middles.pop()
     {
         middles.extend([(middle_ns.min(slowest_ns), count - 1), (slowest_ns, 1)]);

@@ -196,11 +196,12 @@ impl Report {
             lost: sum(|lane| lane.lost),
             evicted: None,
             evicted_bytes: captures.iter().map(Capture::evicted_bytes).fold(0, u64::saturating_add),
-            left_out: sources
-                .iter()
-                .map(|source| source.selection.left_out.reasons)
-                .sum::<LeftOut>()
-                .into(),
+            left_out: LeftOut::of_boots(
+                sources
+                    .iter()
+                    .map(|source| (source.selection.boot, source.selection.left_out.reasons)),
+            )
+            .into(),
             lanes: lanes().count() as u64,
             mode: common(&sources, |source| source.mode),
             elf_sha256: common(&sources, |source| source.elf_sha256),

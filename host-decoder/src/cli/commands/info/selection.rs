@@ -19,6 +19,9 @@ pub(super) struct SelectionReport {
     /// Each of the selections in turn, as text.
     #[serde(skip)]
     history: Option<String>,
+    /// The id of the boot at which the counts start.
+    #[serde(skip)]
+    pub boot: u64,
 }
 
 #[derive(Serialize)]
@@ -61,6 +64,7 @@ impl SelectionReport {
                 .frozen_by
                 .map(|unit| FreezingUnit::new(index, &unit, &source.boot, image, shift_ns)),
             history: selection::history(selections, image),
+            boot: source.boot.id,
         }
     }
 

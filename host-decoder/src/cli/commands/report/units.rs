@@ -43,8 +43,9 @@ impl Sections<'_> {
         match covers {
             Covers::All => {}
             Covers::Sampled => lines.push(format!("{tables} cover only the sampled units.")),
-            Covers::Kept => lines
-                .push(format!("{tables} cover only the kept units, which are slower than most.")),
+            Covers::Kept => lines.push(format!(
+                "{tables} cover only the recorded units, and not the quick ones that were left out."
+            )),
         }
         let lacks_shares = per_lane.iter().any(|lane| lane.partial);
         let hidden = match (partial, lacks_shares) {
