@@ -228,7 +228,7 @@ impl Memory {
 
     #[inline(always)]
     fn sampler(self, thread: u32) -> Sampler {
-        // SAFETY: callers have found that the host asks for sampling.
+        // SAFETY: callers have found that the host has asked for sampling, so the ring has stand-ins.
         unsafe { Sampler::new(self.0.get(), thread) }
     }
 

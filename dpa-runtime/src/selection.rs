@@ -220,7 +220,7 @@ impl<M: Machine> State<M> {
         }
     }
 
-    /// Flips the sign of each of those entries that has its lowest bit set, as a recorded class has.
+    /// Toggles each recorded class, except `fault` and `kernel`, between recorded and masked.
     #[inline(always)]
     fn flip_classes(self) {
         for (index, lowest_bits) in [(0, 0x0101_0101_0101_0000), (1, 0x0001_0101_0101_0101)] {

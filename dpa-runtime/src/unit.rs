@@ -29,7 +29,7 @@ const STREAK_TO_PARK: u32 = 16;
 pub(crate) enum Verdict {
     /// It is recorded like any other span or activation.
     Ordinary,
-    /// The same, and the host should see it at once.
+    /// It is recorded, and then published at once.
     Publish,
     /// Its events are gone, so its end must not be recorded.
     TakenBack,
@@ -161,8 +161,8 @@ impl<M: Machine> State<M> {
     pub(crate) fn begin_unit(self, unit: UnitState) -> bool {
         let units = self.units();
         if units.keep_cycles().get() != 0 {
-            // A context frame that is taken back stays due, and keeps units on the slow path. One
-            // that stays takes room from the slow units. So ever fewer of them stay.
+            // A context frame that is taken back is due again, so the next unit takes the slow path.
+            // Keeping every one would fill the ring. So keep only the 1st, 2nd, 4th, 8th and so on.
             let keeps_context = self.due().get() & Writer::CONTEXT_DUE != 0
                 && is_power_of_two(units.contexts().increment());
             if keeps_context || !self.has_room(self.room_for_a_unit()) {
@@ -289,7 +289,7 @@ impl<M: Machine> State<M> {
         if has_moved { by_timer } else { now.wrapping_sub(unit.start().get()) }
     }
 
-    /// The cycles in so many nanoseconds. The host cannot know them, since a board measures its rate.
+    /// Converts nanoseconds to cycles. Only the device knows its measured clock rate.
     #[inline]
     pub(crate) fn cycles_in(self, nanoseconds: u64) -> u64 {
         /// 2^64 divided by 10^9.
@@ -301,6 +301,8 @@ impl<M: Machine> State<M> {
 
     #[cold]
     fn freeze_for(self, unit: UnitState, duration: u64) {
+        // This reads the host's control word. The mark of an older one would undo a later freeze.
+        self.flush();
         // A frozen lane opens no more chunks, and the unit's last event is still to come.
         if !self.has_room(self.room_for_a_unit()) {
             self.make_room(self.room_for_a_unit());
@@ -319,7 +321,7 @@ impl<M: Machine> State<M> {
     /// whose end must then call [`Self::end_span_unit`].
     #[inline(never)]
     pub(crate) fn begin_span_unit(self, site: u64) -> bool {
-        // A lane that takes back all that it records never changes chunks, and so has to look here.
+        // A lane that takes everything back never changes chunks, so it must read the control word here.
         M::invalidate();
         if !self.follows_host() {
             self.flush();

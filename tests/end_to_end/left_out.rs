@@ -45,7 +45,7 @@ fn report_counts_all_packets_and_shows_the_fields_of_the_slow_one() {
             list(&report["kept_units"]).iter().any(|unit| unit["events"][0]["fields"] == fields)
         );
         let text = sandbox.run("report a.dpt --top 100").exits(0).stdout;
-        for part in ["receive id=7777 proto=47", "p99.9", "±3.2%", "cover only the kept units"] {
+        for part in ["receive id=7777 proto=47", "p99.9", "±3.2%", "only the recorded units"] {
             assert!(text.contains(part), "{part} is not in {text}");
         }
         assert!(!text.contains("Critical path of") && !text.contains("idle"), "{text}");

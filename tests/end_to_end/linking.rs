@@ -60,7 +60,7 @@ fn an_image_has_one_copy_of_the_slow_path_however_many_files_it_has() {
         fs::write(file, CLAIMS.replace("NAME", &format!("handler_{number}"))).unwrap();
     }
     for (compiler, flags) in [(Compiler::Gcc, &[][..]), (Compiler::Clang, &["-Wl,--gc-sections"])] {
-        // Only the slow path multiplies, in its checksums.
+        // The slow path multiplies in its checksums. Besides that, each claim does so once, to sample.
         let multiplications = |files: &[_]| {
             let source = "tests/kernels/c/flood_c.c".as_ref();
             let mut cc = c::kernel(source, Device::Qemu, compiler, &sandbox.path("k")).unwrap();
@@ -73,6 +73,6 @@ fn an_image_has_one_copy_of_the_slow_path_however_many_files_it_has() {
             listing.matches("\tmul").count()
         };
         let alone = multiplications(&[]);
-        assert!(alone > 7 && multiplications(&files) == alone, "{compiler:?}");
+        assert!(alone > 7 && multiplications(&files) == alone + files.len(), "{compiler:?}");
     }
 }

@@ -62,12 +62,13 @@ fn every_slow_packet_is_whole_in_a_small_ring_that_nobody_reads(device: Device) 
 }
 
 #[track_caller]
-fn assert_percentiles_agree(by_histogram: &Value, by_events: &Value) {
+fn assert_percentiles_agree(by_histogram: &Value, by_events: &Value, extra_ns: f64) {
     assert_eq!(by_histogram["count"], by_events["count"]);
     let precision = by_histogram["precision"]["percent"].as_f64().unwrap();
     for key in ["p50_ns", "p999_ns"] {
         let [ours, full] = [by_histogram, by_events].map(|timing| timing[key].as_f64().unwrap());
-        assert!((ours - full).abs() <= full * precision / 100.0, "{key}: {ours} and {full}");
+        let error = full * precision / 100.0;
+        assert!((-error..=error + extra_ns).contains(&(ours - full)), "{key}: {ours} and {full}");
     }
 }
 
@@ -75,7 +76,8 @@ fn assert_percentiles_agree(by_histogram: &Value, by_events: &Value) {
 #[test]
 #[ignore = "needs QEMU: run `cargo xtask test`"]
 fn the_percentiles_are_those_of_a_full_trace() {
-    for kernel in KERNELS {
+    // Timing a marked span makes it longer, by as many instructions as the manual says.
+    for (kernel, extra_ns) in KERNELS.into_iter().zip([0.0, 100.0]) {
         let (sandbox, image) = (Sandbox::new(), image(kernel, Device::Qemu));
         let run = "run IMAGE -q --lanes 1 --arg 20000 --count-instructions";
         sandbox.run_on(&image, &format!("{run} -o full.dpt")).exits(0);
@@ -84,6 +86,7 @@ fn the_percentiles_are_those_of_a_full_trace() {
         assert_percentiles_agree(
             &packet_timing(&sandbox, "slow.dpt"),
             &packet_timing(&sandbox, "full.dpt"),
+            extra_ns,
         );
     }
 }
@@ -143,6 +146,21 @@ fn the_first_slow_packet_freezes_the_ring_and_is_no_fault(device: Device) {
     );
     assert!(items.iter().any(|item| item["cause"] == "stopped"));
     assert_eq!(sandbox.run("check --json run.dpt").exits(0).json()["findings"], json!([]));
+}
+
+#[test]
+fn control_unfreezes_the_ring_even_with_the_same_limit() {
+    let sandbox = Sandbox::new();
+    let flags = "--ring-size 16K --freeze-slower-than 400us";
+    let _run = start(&sandbox, "packets", Device::Native, flags);
+    let frozen_by = || {
+        let top = sandbox.run("top --device first --interval 100ms --json").exits(0).json();
+        Some(top["loss"]["frozen_by"].clone()).filter(|unit| !unit.is_null())
+    };
+    wait_until("a packet freezes the ring", || frozen_by().is_some());
+    let first = frozen_by();
+    sandbox.run("control --device first --freeze-slower-than 400us").exits(0);
+    wait_until("another does", || frozen_by().is_some_and(|unit| Some(unit) != first));
 }
 
 #[test]

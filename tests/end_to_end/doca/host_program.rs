@@ -174,7 +174,10 @@ fn variables_and_a_reader_choose_what_is_left_out() {
         assert_eq!(kinds(&format!("DPA_TRACE_MUTE=* DPA_TRACE_UNMUTE={ended}")), without_log);
         assert_eq!(kinds("DPA_TRACE_FREEZE_SLOWER_THAN=1ns"), all);
         sandbox.run("decode app.dpt").exits(0).says("a slow unit froze the ring: scenario at");
-        assert_eq!(kinds("DPA_TRACE_KEEP_SLOWER_THAN=10s"), json!({}));
+        // A line that also goes to the SDK's log publishes its unit.
+        assert_eq!(kinds("DPA_TRACE_KEEP_SLOWER_THAN=10s"), all);
+        sandbox.run("decode app.dpt").exits(0).says("2 quick units could not be taken back");
+        assert_eq!(kinds("DPA_TRACE_KEEP_SLOWER_THAN=10s DPA_TRACE_CLASSES=kernel"), json!({}));
         let report = sandbox.run("report --json app.dpt").exits(0).json();
         assert_eq!(
             json!([report["timings"][0]["name"], report["timings"][0]["count"]]),

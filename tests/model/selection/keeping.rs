@@ -226,3 +226,15 @@ fn a_fault_does_not_freeze_the_ring_for_a_slow_unit_and_a_new_limit_thaws_it() {
     let decoded = rig.drain();
     assert_eq!((ids(&decoded).last(), decoded.units().frozen_by), (Some(&399), None));
 }
+
+#[test]
+fn a_unit_from_before_a_new_limit_does_not_undo_the_freeze_under_that_limit() {
+    let mut rig = Rig::selecting(2, 4, 1024);
+    rig.select(|request| request.freeze_slower_than_ns = Some(LIMIT_NS));
+    let early = rig.claim(0);
+    kernel_enter!(&early, "on_request", 0, 0);
+    rig.select(|request| request.freeze_slower_than_ns = Some(2 * LIMIT_NS));
+    handle(&rig, 1, 0, taking(3 * LIMIT_NS));
+    kernel_exit!(&early, Exit::Reschedule);
+    assert_eq!(rig.drain().units().frozen_by.map(|unit| unit.lane), Some(1));
+}

@@ -154,6 +154,7 @@ DPA__INLINE uint64_t dpa__duration_of(const struct dpa__writer *w, const struct 
 DPA__INLINE void dpa__freeze_for(struct dpa__writer *w, const struct dpa__unit *unit,
                                  uint64_t duration) {
     struct dpa__atomics *atomics = &w->ring->atomics;
+    dpa__flush(w);
     if (!dpa__has_room(w, dpa__room_for_a_unit(w))) dpa__make_room_for_a_unit(w);
     uint64_t mark = dpa__freeze_mark(w->control, DPA__FREEZE_SLOW), lane = dpa__lane_number(w);
     if (!mark || dpa__swap(&atomics->frozen, mark) == mark) return;

@@ -99,7 +99,14 @@ impl Lease {
             None if self.overrides.is_empty() => Ok(()),
             // Settings that another has made since are left alone.
             None => update(device, None, |note| {
-                if note.own == self.overrides.apply(self.before) {
+                let mut asked = self.overrides.apply(self.before);
+                let Selection { keep_slower_than_ns, freeze_slower_than_ns, .. } =
+                    note.own_selection;
+                if keep_slower_than_ns.or(freeze_slower_than_ns).is_some() {
+                    // Timing has switched this class on.
+                    asked.classes.0 |= dpa_wire::vocabulary::Class::KERNEL.bit();
+                }
+                if note.own == asked {
                     note.own = self.before;
                 }
                 if note.own_selection
@@ -127,7 +134,11 @@ impl Lease {
             note.own = overrides.apply(note.own);
             note.own_selection = overrides.selection.apply(note.own_selection.clone());
             note.overrides.iter_mut().for_each(|(_, other)| *other = other.yielding_to(overrides));
-        })
+        })?;
+        // The user who asks for a freeze again wants to catch another unit.
+        let asks_to_freeze =
+            overrides.selection.freeze_slower_than_ns.is_some_and(|limit| limit > 0);
+        if asks_to_freeze && device.ending().is_none() { Selection::thaw(device) } else { Ok(()) }
     }
 }
 

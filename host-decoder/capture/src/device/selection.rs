@@ -82,7 +82,7 @@ impl Selection {
         }
     }
 
-    /// Changes a device's selection. Each lane follows at its next claim, unit, wait or publish.
+    /// Changes a device's selection. Each lane follows at its next lease, unit, wait or publish.
     pub fn write(&self, device: &mut dyn Device, ring_version: u32, layout: Layout) -> Result<()> {
         self.check(ring_version, layout)?;
         let old = Self::read(device, layout)?;
@@ -116,6 +116,12 @@ impl Selection {
             control = control.thawed();
         }
         device.write(CONTROL, bytemuck::bytes_of(&control))
+    }
+
+    /// Unfreezes the ring, and leaves its settings as they are.
+    pub(super) fn thaw(device: &mut dyn Device) -> Result<()> {
+        let control: Control = read_one(device, CONTROL)?;
+        device.write(CONTROL, bytemuck::bytes_of(&control.thawed()))
     }
 
     /// The selection of the ring's present boot, if it has one.

@@ -165,7 +165,7 @@ fn left_out(left_out: LeftOut) {
     }
     if left_out.kept_though_quick > 0 {
         message::note(format_args!(
-            "kept {} that had already been published, as by a wait, a poll, a fault or a full chunk",
+            "{} could not be taken back, after a wait, a poll, a fault or a full chunk, or in a lane that had stopped",
             count(left_out.kept_though_quick, "quick unit")
         ));
     }

@@ -76,6 +76,9 @@ pub(super) fn judge(before: &Distribution, after: &Distribution, percent: f64) -
         Verdict::Slower
     } else if new.high_ns < old.low_ns && change_percent <= -LEAST_PERCENT {
         Verdict::Faster
+    } else if percent != MEDIAN && before_ns.max(after_ns) / 2 > before_ns.min(after_ns) {
+        // The ranges overlap only because a tail of few instances has a wide one.
+        Verdict::TooFew
     } else {
         Verdict::WithinNoise
     };

@@ -323,7 +323,7 @@ impl fmt::Display for Report {
         row(
             f,
             "kept",
-            kept.map(|kept| count(kept, "quick unit") + " that had already been published"),
+            kept.map(|kept| count(kept, "quick unit") + " that could not be taken back"),
         )?;
         row(f, "faults", Some(HumanCount(self.faults)))?;
         row(f, "last event", self.last_time_ns.map(Nanoseconds))?;

@@ -77,7 +77,8 @@ impl LaneHistory {
         }
 
         // The window ends early if the lane has stopped, or has not published its newest events.
-        let latest = window.last.as_ref().filter(|last| last.seq + 1 >= counts.emitted);
+        let latest =
+            window.last.as_ref().filter(|last| last.seq.saturating_add(1) >= counts.emitted);
         let innermost =
             |topics: &[Topic]| window.open.iter().rfind(|open| topics.contains(&open.topic));
         let blocked = latest.and(innermost(&[Topic::Wait, Topic::Poll]));
