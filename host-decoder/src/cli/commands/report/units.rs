@@ -117,7 +117,8 @@ impl Sections<'_> {
             "Counts are exact, and cover all that the device has timed since it started."
         };
         format!(
-            "{}{counts}\nMinima, percentiles and times with a ~ are estimates, within ±{BUCKET_ERROR_PERCENT}% or ±{}.\n",
+            "{}{counts}\nMinima, percentiles and times with a ~ are estimates, within ±{BUCKET_ERROR_PERCENT}% or ±{}.\n\
+             A full trace's times may differ by about 100 instructions more, since recording takes time.\n",
             self.table(title, heading, 2, named.chain(others)),
             time(least_error_ns)
         )
