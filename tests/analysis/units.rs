@@ -81,11 +81,14 @@ fn diff_gates_on_a_percentile_of_the_histograms() {
     let side =
         |tail_us, slow_us| report(&activations(KEEP, &[(180, 10), (17, tail_us), (3, slow_us)]));
     let (before, slower, rounded) = (side(37, 300), side(90, 900), side(39, 900));
+    let short_tail = report(&activations(KEEP, &[(188, 10), (12, 900)]));
     for (after, percentile, verdict) in [
         (&slower, 95.0, Verdict::Slower),
         (&slower, 50.0, Verdict::WithinNoise),
         // Only two units lie beyond this one.
         (&slower, 99.0, Verdict::TooFew),
+        // This tail is far slower, but only just reaches the percentile.
+        (&short_tail, 95.0, Verdict::TooFew),
         // These lie in neighbouring buckets, whose middles are over 5% apart.
         (&rounded, 95.0, Verdict::WithinNoise),
     ] {
